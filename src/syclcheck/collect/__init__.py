@@ -1,0 +1,1 @@
+"""Plans the experiments, runs them in workers and assembles the Snapshot."""

@@ -1,0 +1,96 @@
+"""Runs tasks for one runtime and records each as a Trial."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import msgspec
+
+from ..model.facts import Device, Environment, Trial
+from .launch import Launch
+from .process import Worker
+
+T = TypeVar("T")
+Progress = Callable[[str], None]
+
+
+class Bench:
+    def __init__(self, runtime: str | None, timeout: float, progress: Progress) -> None:
+        self.runtime = runtime
+        self.timeout = timeout
+        self.progress = progress
+        self.trials: list[Trial] = []
+        self._stuck: list[set[str]] = []
+
+    def another(self) -> Bench:
+        """For work on other devices, side by side; `trials` then keep a fixed order."""
+        return Bench(self.runtime, self.timeout, self.progress)
+
+    def call(self, worker: Worker, task: str, experiment: str, **arguments: Any) -> dict[str, Any]:
+        self.progress(experiment)
+        return worker.call(task, self.timeout, **arguments)
+
+    def record(self, experiment: str, result: Mapping[str, Any], **fields: Any) -> Trial:
+        known = {name: value for name, value in result.items() if name in Trial.__struct_fields__ and name != "devices"}
+        trial = msgspec.convert({**known, **fields, "experiment": experiment, "runtime": self.runtime}, Trial)
+        self.trials.append(trial)
+        return trial
+
+    def run(self, worker: Worker, task: str, experiment: str, subject: str = "", **arguments: Any) -> Trial:
+        return self.record(experiment, self.call(worker, task, experiment, **arguments), subject=subject)
+
+    def run_alone(self, launch: Launch, task: str, experiment: str, subject: str = "", **arguments: Any) -> Trial:
+        worker = Worker(launch)
+        try:
+            return self.run(worker, task, experiment, subject, **arguments)
+        finally:
+            worker.close()
+
+    def run_on(
+        self,
+        worker: Worker,
+        task: str,
+        experiment: str,
+        address_of: Callable[[Device], object],
+        devices: Sequence[Device],
+        targets: Sequence[Device] = (),
+        subject: str = "",
+        environment: Environment | None = None,
+        **arguments: Any,
+    ) -> Trial:
+        """An experiment on devices. Devices that have hung once are left alone, or each task would wait again."""
+        ids = {"devices": [device.id for device in devices], "targets": [device.id for device in targets]}
+        hardware = {device.parent or device.id for device in devices}
+        if any(stuck <= hardware for stuck in self._stuck):
+            result: dict[str, Any] = {"outcome": "skipped", "message": "an earlier experiment on it hung"}
+        else:
+            arguments["devices"] = tuple(map(address_of, devices))
+            if targets:
+                arguments["targets"] = tuple(map(address_of, targets))
+            result = self.call(worker, task, f"{experiment} on {', '.join(ids['devices'])}", **arguments)
+        if result["outcome"] == "hung":
+            self._stuck.append(hardware)
+        return self.record(experiment, result, subject=subject, environment=environment or {}, **ids)
+
+
+def side_by_side(jobs: Iterable[Callable[[], T]]) -> list[T]:
+    """Runs jobs in daemon threads, which unlike an executor's do not hold up the exit after Ctrl-C."""
+    results: dict[int, T] = {}
+    faults: list[BaseException] = []
+
+    def run(place: int, job: Callable[[], T]) -> None:
+        try:
+            results[place] = job()
+        except BaseException as fault:
+            faults.append(fault)
+
+    threads = [threading.Thread(target=run, args=numbered, daemon=True) for numbered in enumerate(jobs)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    if faults:
+        raise faults[0]
+    return [results[place] for place in range(len(threads))]

@@ -1,0 +1,153 @@
+"""Everything that one runtime can see, and what the drivers below it can see that it does not."""
+
+from __future__ import annotations
+
+import os
+import sys
+from dataclasses import dataclass, field
+from functools import partial
+
+from msgspec.structs import replace
+
+from ..host import icds, loader
+from ..host.runtimes import CPU_DRIVER, Install
+from ..model.facts import INTEL, Device, Host, Icd, Linkage, Runtime
+from ..model.physical import with_physical_ids
+from .bench import Bench, side_by_side
+from .launch import Launch, opencl_loader, with_only
+from .listing import Listing, as_device, list_with_hidden
+from .process import Worker
+from .supervisor import SUPERVISOR
+
+LEVEL_ZERO_LOADER, LEVEL_ZERO_DRIVER = "libze_loader.so.1", "libze_intel_gpu.so.1"
+
+
+@dataclass
+class Inventory:
+    launch: Launch
+    listing: Listing | None = None
+    devices: list[Device] = field(default_factory=list)
+    hidden: list[Device] = field(default_factory=list)
+    driver_only: list[Device] = field(default_factory=list)
+    icds: list[Icd] = field(default_factory=list)
+    linkages: list[Linkage] = field(default_factory=list)
+
+    @property
+    def known_to_sycl(self) -> list[Device]:
+        return [*self.devices, *self.hidden]
+
+    def list_sycl(self, bench: Bench, experiment: str) -> None:
+        self.listing = list_with_hidden(bench, self.launch, experiment)
+        self.devices, self.hidden = self.listing.devices, self.listing.hidden
+
+
+def take_inventory(
+    bench: Bench, launch: Launch, host: Host, install: Install | None, runtime: Runtime | None
+) -> Inventory:
+    found = Inventory(launch)
+    if runtime and not runtime.untestable:
+        found.list_sycl(bench, "list-sycl")
+    bundled = f"{install.folder}/{CPU_DRIVER}" if install and install.bundled else None
+    surveyed = icds.survey(launch.environment, [install.folder] if install else [], bundled)
+    found.icds = [replace(icd, runtime=bench.runtime) for icd in surveyed]
+
+    by_driver = _list_opencl_drivers(bench, found)
+    opencl_only = [device for devices in by_driver.values() for device in devices or ()]
+    level_zero_only = _list_level_zero(bench, found, host, opencl_only)
+    if found.listing and found.listing.died:
+        _list_again_without_culprits(bench, found, by_driver, level_zero_only is None)
+
+    shown = {device.driver_library for device in found.known_to_sycl if device.backend == "opencl"}
+    uuids = {device.uuid for device in found.known_to_sycl if device.backend == "level_zero"}
+    leftovers = [device for device in opencl_only if device.driver_library not in shown]
+    leftovers += [device for device in level_zero_only or () if device.uuid not in uuids]
+    found.driver_only = [replace(d, id=f"{d.backend}-only:{place}") for place, d in enumerate(leftovers)]
+    if runtime and found.listing and _something_is_missing(found, host, runtime):
+        _examine_libraries(bench, found, runtime)
+
+    joined = iter(with_physical_ids([*found.devices, *found.hidden, *found.driver_only]))
+    for group in (found.devices, found.hidden, found.driver_only):
+        group[:] = [next(joined) for _ in group]
+    return found
+
+
+def launch_for_opencl_driver(launch: Launch, driver: str | None) -> Launch:
+    """`driver` is None where there are no .icd files, and the system's loader decides."""
+    alone = with_only(launch, [driver], SUPERVISOR.folder()) if driver else launch
+    return alone.changed(opencl_driver=driver, opencl_loader=opencl_loader())
+
+
+def _list_opencl_drivers(bench: Bench, found: Inventory) -> dict[str | None, list[Device] | None]:
+    """Loads each driver that SYCL shows nothing of on its own. Gives the registered ones' devices; None if it died."""
+    shown = {device.driver_library for device in found.known_to_sycl}
+    registered: dict[str | None, bool] = {} if sys.platform == "linux" else {None: True}
+    for icd in found.icds:
+        if icd.path and icd.path not in shown:
+            registered.setdefault(icd.path, icd.state in ("registered", "bundled"))
+
+    def list_one(driver: str | None) -> tuple[Bench, list[Device] | None]:
+        own, worker = bench.another(), Worker(launch_for_opencl_driver(found.launch, driver))
+        result = own.call(worker, "opencl.list_devices", "list OpenCL drivers")
+        worker.close()
+        devices = [as_device(facts | {"driver_library": driver}, "", own.runtime) for facts in result.get("devices", [])]
+        names = [f"{device.platform}: {device.name}" for device in devices]
+        trial = own.record("list-opencl", result, subject=driver or "", count=len(devices), names=names)
+        return own, None if trial.died else devices
+
+    results = dict(zip(registered, side_by_side(partial(list_one, driver) for driver in registered), strict=True))
+    bench.trials += [trial for own, _ in results.values() for trial in own.trials]
+    return {driver: devices for driver, (_, devices) in results.items() if registered[driver]}
+
+
+def _list_level_zero(bench: Bench, found: Inventory, host: Host, opencl_only: list[Device]) -> list[Device] | None:
+    """Asks Level Zero itself when SYCL shows fewer Intel GPUs through it than there may be. None if it died."""
+    shown = sum(device.backend == "level_zero" for device in found.known_to_sycl)
+    through_opencl = sum(d.is_intel_gpu and d.backend == "opencl" for d in (*found.known_to_sycl, *opencl_only))
+    expected = max(through_opencl, sum(gpu.vendor_id == INTEL for gpu in host.gpus), 1)
+    run_path = [os.path.dirname(bench.runtime)] if bench.runtime else []
+    library = loader.find(LEVEL_ZERO_LOADER, found.launch.environment, run_path)
+    if shown >= expected or not library:
+        return []
+    launch = found.launch.changed(preload=[*found.launch.settings["preload"], library])
+    worker = Worker(launch)
+    result = bench.call(worker, "level_zero.list_devices", "list Level Zero devices")
+    worker.close()
+    devices = [as_device(facts, "", bench.runtime) for facts in result.get("devices", [])]
+    trial = bench.record("list-level-zero", result, subject=library, count=len(devices))
+    if not devices and LEVEL_ZERO_DRIVER in host.libraries:
+        # The loader hides why its driver would not load.
+        bench.run_alone(launch, "libraries.try_loading", "load", LEVEL_ZERO_DRIVER, name=LEVEL_ZERO_DRIVER)
+    return None if trial.died else devices
+
+
+def _list_again_without_culprits(
+    bench: Bench, found: Inventory, by_driver: dict[str | None, list[Device] | None], level_zero_died: bool
+) -> None:
+    survivors = [driver for driver, devices in by_driver.items() if driver and devices is not None]
+    if len(survivors) < len(by_driver):
+        found.launch = with_only(found.launch, survivors, SUPERVISOR.folder())
+    elif not level_zero_died:
+        return
+    if level_zero_died:
+        found.launch = found.launch.changed({"ZE_ENABLE_ALT_DRIVERS": os.devnull})
+    found.list_sycl(bench, "list-sycl-without-culprits")
+
+
+def _something_is_missing(found: Inventory, host: Host, runtime: Runtime) -> bool:
+    backends = {device.backend for device in found.known_to_sycl}
+    hardware = host.gpus or host.wsl or any(device.is_gpu for device in found.known_to_sycl)
+    adapters = {name for name in ("level_zero", "opencl", "cuda", "hip") if any(name in a for a in runtime.adapters)}
+    return not backends or bool(found.driver_only) or bool(hardware and adapters - backends)
+
+
+def _examine_libraries(bench: Bench, found: Inventory, runtime: Runtime) -> None:
+    assert found.listing
+    if not found.listing.loaded:
+        found.linkages.append(loader.trace(runtime.path, found.launch.environment))
+    worker = Worker(found.launch)
+    # 2026 has its OpenCL adapter built in, and loads the OpenCL loader by name.
+    opencl = loader.find("libOpenCL.so.1", found.launch.environment, [os.path.dirname(runtime.path)])
+    if bench.run(worker, "libraries.try_loading", "load", runtime.path, name=runtime.path).ok:
+        for library in (*runtime.adapters, opencl or "libOpenCL.so.1"):
+            bench.run(worker, "libraries.try_loading", "load", library, name=library)
+    worker.close()

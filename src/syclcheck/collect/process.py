@@ -1,0 +1,154 @@
+"""The parent's end of a worker: sends tasks, enforces the time limit, and turns a death into a result."""
+
+from __future__ import annotations
+
+import marshal
+import os
+import subprocess
+import sys
+import threading
+from queue import Empty, SimpleQueue
+
+from .supervisor import REAP_SECONDS, SUPERVISOR, signal_name
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import IO, Any
+
+    from .launch import Launch
+
+LOG_BYTES_KEPT = 32 * 1024
+MESSAGE_LINES_KEPT = 6
+HEAD_START_SECONDS = 3600
+_BOOTSTRAP = "import sys; sys.path += sys.argv[1:]; from syclcheck.worker.serve import serve; serve()"
+# Lines of the runtimes' call traces, which are not messages.
+_TRACE_STARTS = ("--->", "<---", "\t<", "\t[out]", "\tpi_", ") --->", "UR --->", "UR <---", "SYCL_PI_TRACE[", "<LOADER>[I")
+
+_head_starts: list[Worker] = []
+
+
+class Worker:
+    """Starts its process on the first task, and again after each crash."""
+
+    def __init__(self, launch: Launch) -> None:
+        self.launch = launch
+        self._child: subprocess.Popen[bytes] | None = None
+        self._replies: SimpleQueue[tuple[str, Any]] = SimpleQueue()
+        self._pending: str | None = None
+        self._log = ""
+        self._log_start = 0
+
+    def call(self, task: str, seconds: float, **arguments: Any) -> dict[str, Any]:
+        if self._pending != task:
+            self._request(task, arguments, seconds)
+        self._pending = None
+        step = "start"
+        while True:
+            try:
+                kind, content = self._replies.get(timeout=seconds)
+            except Empty:
+                return self._death(step, hung_after=seconds)
+            if kind == "done":
+                result: dict[str, Any] = content
+                if result["outcome"] != "ok":
+                    result = {"step": step, **result, "log": result.get("log") or self._output()}
+                return {**result, "log": result.get("log", "")[-LOG_BYTES_KEPT:]}
+            if kind == "ended":
+                return self._death(step)
+            step = content
+
+    def close(self) -> None:
+        if child := self._child:
+            self._child = self._pending = None
+            SUPERVISOR.stop(child)
+
+    def _request(self, task: str, arguments: dict[str, Any], seconds: float) -> None:
+        child = self._child or self._start()
+        self._pending, self._log_start = task, os.path.getsize(self._log)
+        _send(child, (task, arguments, seconds))
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        folder = SUPERVISOR.folder()
+        self._log = os.path.join(folder, "output")
+        # `python -m` puts the working directory on the path, and nothing is to be loaded from there.
+        own = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+        modules = [own, *(path for path in sys.path[1:] if os.path.isabs(path))]
+        with open(self._log, "ab") as log:
+            self._child = child = SUPERVISOR.start(
+                [sys.executable, "-I", "-S", "-c", _BOOTSTRAP, *modules],
+                self.launch.environment_in(folder),
+                cwd=folder,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                bufsize=0,
+            )
+        self._replies = SimpleQueue()
+        threading.Thread(target=_listen, args=(child.stdout, self._replies), daemon=True).start()
+        _send(child, {**self.launch.settings, "log": self._log})
+        return child
+
+    def _death(self, step: str, hung_after: float | None = None) -> dict[str, Any]:
+        child = self._child
+        assert child
+        if hung_after is None:
+            try:  # noqa: SIM105
+                child.wait(REAP_SECONDS)
+            except subprocess.TimeoutExpired:
+                pass
+        self.close()
+        output = self._output()
+        result = {"step": step, "log": output, "message": _own_words(output)}
+        if hung_after is not None:
+            return result | {"outcome": "hung", "message": f"no answer in {hung_after:g} s. {result['message']}".strip()}
+        if "terminate called after throwing" in output and "what():" in output:
+            # A C++ exception that a program could have caught.
+            return result | {"outcome": "failed", "message": output.rpartition("what():")[2].strip()[:2000]}
+        ending = signal_name(child.returncode) or f"exit status {child.returncode}"
+        return result | {"outcome": "crashed", "signal": ending}
+
+    def _output(self) -> str:
+        with open(self._log, "rb") as log:
+            size = log.seek(0, os.SEEK_END)
+            # A compiler's errors can be longer than what is kept, and the exception's first words must not be cut.
+            log.seek(max(self._log_start, size - 16 * LOG_BYTES_KEPT))
+            text = log.read().decode(errors="replace")
+        thrown = text.rfind("terminate called after throwing")
+        end = thrown + LOG_BYTES_KEPT // 2 if thrown >= 0 else len(text)
+        return text[max(end - LOG_BYTES_KEPT, 0) : end]
+
+
+def head_start(launch: Launch, task: str) -> None:
+    """Begins a task that is sure to be wanted, while the main process is still importing."""
+    _head_starts.append(worker := Worker(launch))
+    worker._request(task, {}, HEAD_START_SECONDS)
+
+
+def worker_for(launch: Launch) -> Worker:
+    for worker in _head_starts:
+        if vars(worker.launch) == vars(launch):
+            _head_starts.remove(worker)
+            return worker
+    return Worker(launch)
+
+
+def _send(child: subprocess.Popen[bytes], content: Any) -> None:
+    assert child.stdin
+    try:  # noqa: SIM105
+        child.stdin.write(marshal.dumps(content))
+    except OSError:
+        pass  # It has died, which the listener reports.
+
+
+def _listen(channel: IO[bytes], replies: SimpleQueue[tuple[str, Any]]) -> None:
+    with open(channel.fileno(), "rb", closefd=False) as buffered, channel:
+        try:
+            while True:
+                replies.put(marshal.load(buffered))
+        except (EOFError, ValueError, TypeError):
+            replies.put(("ended", None))
+
+
+def _own_words(output: str) -> str:
+    lines = [line for line in output.splitlines() if line.strip() and not line.lstrip(" ").startswith(_TRACE_STARTS)]
+    return "\n".join(lines[-MESSAGE_LINES_KEPT:])[-2000:]

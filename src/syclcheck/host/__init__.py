@@ -1,0 +1,1 @@
+"""Facts read with no driver loaded."""

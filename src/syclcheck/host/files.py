@@ -1,0 +1,34 @@
+"""Reading system files that may be absent or forbidden, which is an answer and not an error."""
+
+from __future__ import annotations
+
+import os
+
+
+def read_bytes(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError:
+        return b""
+
+
+def read_text(path: str) -> str:
+    return read_bytes(path).decode(errors="replace").strip()
+
+
+def children(folder: str) -> list[str]:
+    try:
+        return sorted(os.path.join(folder, name) for name in os.listdir(folder))
+    except OSError:
+        return []
+
+
+def search_path(value: str | None) -> list[str]:
+    """A path variable's folders, less the empty and "." entries that would mean the working directory."""
+    return [os.path.abspath(entry) for entry in (value or "").split(os.pathsep) if entry.strip("./")]
+
+
+def on_path(program: str) -> str | None:
+    candidates = (os.path.join(folder, program) for folder in search_path(os.environ.get("PATH")))
+    return next((path for path in candidates if os.path.isfile(path)), None)

@@ -1,0 +1,89 @@
+"""GPUs on the PCI bus, their kernel drivers and their device nodes."""
+
+from __future__ import annotations
+
+import errno
+import os
+import re
+import stat
+
+from ..model.facts import INTEL, DeviceNode, PciGpu
+from ..model.hardware import GPU_VENDORS
+from .files import children, read_bytes, read_text
+
+PCI_IDS = ("/usr/share/misc/pci.ids", "/usr/share/hwdata/pci.ids", "/usr/share/pci.ids")
+DISPLAY_CLASS = "0x03"
+MEMORY_BAR = 2
+
+
+def gpus() -> tuple[PciGpu, ...]:
+    displays = [path for path in children("/sys/bus/pci/devices") if read_text(f"{path}/class")[:4] == DISPLAY_CLASS]
+    found = [path for path in displays if _number(f"{path}/vendor") in GPU_VENDORS]
+    names = next(filter(None, map(read_bytes, PCI_IDS)), b"") if found else b""
+    return tuple(_gpu(path, names) for path in found)
+
+
+def _gpu(path: str, names: bytes) -> PciGpu:
+    address, vendor, device = os.path.basename(path), _number(f"{path}/vendor"), _number(f"{path}/device")
+    renders = [name for name in map(os.path.basename, children(f"{path}/drm")) if name.startswith("renderD")]
+    nodes = [f"/dev/dri/{name}" for name in renders]
+    # Intel's driver opens this link when it exists, and in Kubernetes it can have another owner.
+    nodes += filter(os.path.lexists, [f"/dev/dri/by-path/pci-{address}-render"])
+    return PciGpu(
+        address=address,
+        vendor_id=vendor,
+        device_id=device,
+        name=f"{GPU_VENDORS[vendor]} {_product(names, vendor, device) or f'GPU [{device:#06x}]'}",
+        revision=read_text(f"{path}/revision") or None,
+        driver=os.path.basename(os.readlink(f"{path}/driver")) if os.path.islink(f"{path}/driver") else None,
+        virtual_function=os.path.lexists(f"{path}/physfn"),
+        bar_size=_bar_size(path),
+        nodes=tuple(map(_node, nodes)) if vendor == INTEL else (),
+        has_core_dump=os.path.lexists(f"{path}/devcoredump"),
+    )
+
+
+def _number(path: str) -> int:
+    return int(read_text(path) or "0", 16)
+
+
+def _product(names: bytes, vendor: int, device: int) -> str | None:
+    start = names.find(b"\n%04x " % vendor)
+    entry = re.compile(rb"(?:\n[\t#].*)*?\n\t%04x  (.*)" % device).match(names, names.find(b"\n", start + 1))
+    return entry[1].decode(errors="replace") if entry and start >= 0 else None
+
+
+def _bar_size(path: str) -> int | None:
+    bars = [line.split() for line in read_text(f"{path}/resource").splitlines()]
+    start, end = (int(word, 16) for word in bars[MEMORY_BAR][:2]) if len(bars) > MEMORY_BAR else (0, 0)
+    return end - start + 1 if end else None
+
+
+def _node(path: str) -> DeviceNode:
+    import grp
+    import pwd
+
+    try:
+        status = os.stat(path)
+    except OSError as error:
+        return DeviceNode(path=path, error=errno.errorcode[error.errno or errno.EIO])
+    refusal = None
+    try:
+        os.close(os.open(path, os.O_RDWR | os.O_NONBLOCK))
+    except OSError as error:
+        refusal = errno.errorcode[error.errno or errno.EIO]
+    name, member = None, False
+    try:
+        group = grp.getgrgid(status.st_gid)
+        name = group.gr_name
+        member = pwd.getpwuid(os.getuid()).pw_name in group.gr_mem
+    except KeyError:
+        pass  # Containers often run with ids that have no names.
+    return DeviceNode(
+        path=path,
+        error=refusal,
+        mode=stat.filemode(status.st_mode),
+        gid=status.st_gid,
+        group=name,
+        joined_since_login=member and status.st_gid not in (os.getgid(), *os.getgroups()),
+    )

@@ -1,0 +1,185 @@
+"""Finds SYCL runtimes, and picks the ones that the user's programs load.
+
+This runs before anything else is imported, so that the first worker starts early: it uses `os` alone.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from ..errors import BadInput
+from . import loader
+from .files import children, on_path, search_path
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator, Sequence
+
+SONAME = "libsycl.so."
+CPU_DRIVER = "libintelocl.so"
+LIBRARY_FOLDERS = ("", "lib", "lib64", "linux/lib", "compiler/latest/lib", "compiler/latest/linux/lib", "latest/lib")
+TOOLKIT_ROOTS = ("/opt/intel/oneapi", "~/intel/oneapi")
+KNOWN_SONAMES = range(15, 3, -1)
+
+
+class Install:
+    def __init__(self, library: str, abi: int, reason: str, active: bool) -> None:
+        self.library = library
+        self.abi = abi
+        self.reason = reason
+        self.active = active
+        self.needs_activation = False
+        self.folder = os.path.dirname(library)
+        self.prefix = os.path.dirname(self.folder).removesuffix("/linux")
+
+    @property
+    def origin(self) -> str:
+        if os.path.isdir(f"{self.prefix}/conda-meta"):
+            return "conda"
+        if os.path.basename(os.path.dirname(self.prefix)) == "compiler" or os.path.isfile(f"{self.prefix}/env/vars.sh"):
+            return "toolkit"
+        return "wheel" if self.site_packages else "other"
+
+    @property
+    def site_packages(self) -> list[str]:
+        pythons = [path for path in children(f"{self.prefix}/lib") if os.path.basename(path).startswith("python3")]
+        folders = (f"{python}/{name}-packages" for python in pythons for name in ("site", "dist"))
+        return [folder for folder in folders if os.path.isdir(folder)]
+
+    @property
+    def dpctl(self) -> str | None:
+        libraries = (f"{folder}/dpctl/libDPCTLSyclInterface.so" for folder in self.site_packages)
+        return next(filter(os.path.isfile, libraries), None)
+
+    @property
+    def bundled(self) -> bool:
+        """Whether this is what the `runtime` extra installed."""
+        own = self.prefix == os.path.realpath(sys.prefix)
+        return own and os.path.isfile(f"{self.folder}/{CPU_DRIVER}") and self.dpctl is not None
+
+
+def choose(requested: Sequence[str] = ()) -> list[Install]:
+    if requested:
+        chosen = _unique(install for name in requested for install in _named(name))
+        for install in chosen:
+            install.reason = install.reason if install.active else "named by --runtime"
+        return chosen
+    if active := _unique(_active()):
+        return active
+    if installed := _unique(_installed()):
+        newest = max(installed, key=lambda install: (install.abi, _numbers(install.prefix)))
+        newest.reason = f"the newest installed, {newest.reason}; none is active"
+        newest.needs_activation = True
+        return [newest]
+    return own()
+
+
+def everything() -> list[Install]:
+    return _unique([*_active(), *_installed(), *own()])
+
+
+def own() -> list[Install]:
+    return [install for install in _under(sys.prefix, "syclcheck's own; no other was found") if install.bundled]
+
+
+def local_environment() -> str | None:
+    """An inactive ./.venv that has a runtime. It is mentioned, never loaded."""
+    return ".venv" if any(not install.active for install in _unique([*_active(), *_under(".venv", "")])) else None
+
+
+def _named(name: str) -> list[Install]:
+    if name == "all":
+        return everything()
+    path = os.path.abspath(os.path.expanduser(name))
+    if not os.path.exists(path):
+        raise BadInput(f"--runtime {name}: there is no such file or folder")
+    if os.path.isdir(path):
+        found = _under(path, "")
+    else:
+        real = os.path.realpath(path)
+        nearby = _in_folder(os.path.dirname(real), "") if os.path.basename(real).startswith("libsycl.so") else []
+        found = [install for install in nearby if _abi_in_name(real) in (None, install.abi)]
+    if not found:
+        raise BadInput(f"--runtime {name}: no {SONAME}N there; give a prefix, its lib folder or the library")
+    active = {install.library: install for install in _active()}
+    return [active.get(install.library, install) for install in found]
+
+
+def _active() -> Iterator[Install]:
+    environment = os.environ
+    places = [
+        (environment.get("VIRTUAL_ENV"), "active virtual environment"),
+        (environment.get("CONDA_PREFIX"), "active conda environment"),
+        *((prefix, "python on PATH") for prefix in _python_prefixes()),
+    ]
+    for prefix, reason in places:
+        if prefix:
+            yield from _under(prefix, reason, active=True)
+    # The loader takes the first folder that has each soname.
+    first: dict[int, Install] = {}
+    on_library_path = [(folder, "on LD_LIBRARY_PATH") for folder in search_path(environment.get("LD_LIBRARY_PATH"))]
+    in_cache = [(os.path.dirname(path), "in the loader's cache") for path in loader.cached(SONAME)]
+    for folder, reason in (*on_library_path, *in_cache):
+        for install in _in_folder(folder, reason, active=True):
+            first.setdefault(install.abi, install)
+    yield from first.values()
+    yield from (i for i in _under(sys.prefix, "the environment that syclcheck runs in", active=True) if not i.bundled)
+
+
+def _python_prefixes() -> list[str]:
+    python = on_path("python") or on_path("python3")
+    if not python:
+        return []
+    prefix = os.path.dirname(os.path.dirname(python))
+    if os.path.isfile(f"{prefix}/pyvenv.cfg"):
+        return [prefix]
+    user_base = os.environ.get("PYTHONUSERBASE") or os.path.expanduser("~/.local")
+    # A version manager's shim is slow to ask, so it is asked only when the answer can matter.
+    if "/shims/" in python and any(_in_folder(f"{version}/lib", "") for version in children(f"{prefix}/versions")):
+        import subprocess
+
+        answer = subprocess.run([python, "-I", "-c", "import sys; print(sys.prefix)"], capture_output=True, check=False)
+        return [os.fsdecode(answer.stdout).strip(), user_base]
+    # A system Python's pip installs under /usr/local.
+    return ["/usr/local" if prefix in ("/usr", "/") else prefix, user_base]
+
+
+def _installed() -> Iterator[Install]:
+    if compiler := on_path("icpx"):
+        yield from _under(os.path.dirname(os.path.dirname(os.path.realpath(compiler))), "beside icpx")
+    if root := os.environ.get("CMPLR_ROOT"):
+        yield from _under(root, "under CMPLR_ROOT")
+    for root in filter(None, (os.environ.get("ONEAPI_ROOT"), *map(os.path.expanduser, TOOLKIT_ROOTS))):
+        for version in (*children(f"{root}/compiler"), root):
+            yield from _under(version, "in the oneAPI toolkit")
+
+
+def _under(prefix: str, reason: str, active: bool = False) -> list[Install]:
+    folders = (os.path.join(prefix, folder) for folder in LIBRARY_FOLDERS)
+    return next(filter(None, (_in_folder(folder, reason, active) for folder in folders if os.path.isdir(folder))), [])
+
+
+def _in_folder(folder: str, reason: str, active: bool = False) -> list[Install]:
+    found = []
+    for abi in KNOWN_SONAMES:
+        # Users link one soname to another; such a link is not a runtime of the ABI that it claims.
+        if os.path.isfile(path := f"{folder}/{SONAME}{abi}") and _abi_in_name(real := os.path.realpath(path)) == abi:
+            found.append(Install(f"{os.path.dirname(real)}/{SONAME}{abi}", abi, reason, active))
+    return found
+
+
+def _abi_in_name(path: str) -> int | None:
+    numbers = _numbers(os.path.basename(path).partition(SONAME)[2])
+    return numbers[0] if numbers else None
+
+
+def _numbers(path: str) -> list[int]:
+    return [int(part) for part in os.path.basename(path).split(".") if part.isdecimal()]
+
+
+def _unique(installs: Iterable[Install]) -> list[Install]:
+    by_library: dict[str, Install] = {}
+    for install in installs:
+        by_library.setdefault(install.library, install)
+    return list(by_library.values())

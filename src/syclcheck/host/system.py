@@ -1,0 +1,93 @@
+"""The operating system and the circumstances that syclcheck runs in."""
+
+from __future__ import annotations
+
+import os
+import platform
+import re
+from collections.abc import Mapping
+
+from ..model import variables
+from ..model.facts import INTEL, Host, Wsl
+from . import loader, pci, runtimes
+from .files import children, read_text
+
+CONTAINER_FILES = {"/.dockerenv": "Docker", "/run/.containerenv": "Podman", "/.singularity.d": "Apptainer"}
+SCHEDULERS = {"SLURM_JOB_ID": "Slurm", "PBS_JOBID": "PBS", "LSB_JOBID": "LSF", "KUBERNETES_SERVICE_HOST": "Kubernetes"}
+WSL_NEEDS = ("/dev/dxg", "/usr/lib/wsl/lib/libdxcore.so", "/usr/lib/wsl/drivers")
+DRIVER_STACK = (
+    "libze_loader.so.1",
+    "libze_intel_gpu.so.1",
+    "libze_intel_gpu_legacy1.so.1",
+    "libigdgmm.so.12",
+    "libigc.so.2",
+    "libigc.so.1",
+    "libigdfcl.so.2",
+    "libigdfcl.so.1",
+    "libocloc.so",
+    "libOpenCL.so.1",
+)
+HANG = re.compile(r"(i915|xe) .*(GPU HANG|Engine reset|Timedout job|Resetting \w+ for|coredump has been created|wedged)")
+HANG_LINES_KEPT = 10
+
+
+def survey(environment: Mapping[str, str]) -> Host:
+    release, gpus = _os_release(), pci.gpus()
+    kernel = read_text("/proc/sys/kernel/osrelease") or platform.release()
+    containers = [name for path, name in CONTAINER_FILES.items() if os.path.exists(path)]
+    scheduler = next((name for variable, name in SCHEDULERS.items() if variable in environment), None)
+    libraries = {name: os.path.realpath(path) for name in DRIVER_STACK if (path := loader.find(name, environment))}
+    if system_cxx := loader.find("libstdc++.so.6", {}):
+        libraries["libstdc++.so.6"] = system_cxx
+    return Host(
+        system=release.get("PRETTY_NAME") or f"{platform.system()} {platform.version()}",
+        distribution=tuple(f"{release.get('ID', '')} {release.get('ID_LIKE', '')}".split()),
+        kernel=kernel,
+        machine=f"{platform.system()} {platform.machine()}",
+        boot_options=read_text("/proc/cmdline"),
+        cpu=_cpu_name(),
+        container=containers[0] if containers else scheduler if scheduler == "Kubernetes" else None,
+        scheduler=scheduler,
+        wsl=_wsl() if "microsoft" in kernel.lower() else None,
+        variables={name: environment[name] for name in variables.RECORDED if name in environment},
+        gpus=gpus,
+        has_by_path=os.path.isdir("/dev/dri/by-path"),
+        hang_log=_hang_log() if any(gpu.vendor_id == INTEL for gpu in gpus) else (),
+        libraries=libraries,
+        other_runtimes=tuple(install.library for install in runtimes.everything()),
+        local_environment=runtimes.local_environment(),
+    )
+
+
+def _os_release() -> dict[str, str]:
+    try:
+        return platform.freedesktop_os_release()
+    except OSError:
+        return {}
+
+
+def _cpu_name() -> str:
+    try:
+        with open("/proc/cpuinfo", errors="replace") as lines:
+            return next((line.partition(":")[2].strip() for line in lines if line.startswith("model name")), "")
+    except OSError:
+        return ""
+
+
+def _wsl() -> Wsl:
+    return Wsl(
+        missing=tuple(path for path in WSL_NEEDS if not os.path.exists(path)),
+        has_intel_driver=any("/iigd_" in path for path in children("/usr/lib/wsl/drivers")),
+    )
+
+
+def _hang_log() -> tuple[str, ...]:
+    """Hangs in the kernel's log, where this user may read it. Reading it removes nothing."""
+    lines: list[str] = []
+    try:
+        with open(os.open("/dev/kmsg", os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as log:
+            while record := log.read(8192):
+                lines += filter(HANG.search, record.decode(errors="replace").splitlines())
+    except OSError:
+        pass
+    return tuple(line.partition(";")[2] for line in lines[-HANG_LINES_KEPT:])

@@ -1,0 +1,1 @@
+"""Frozen, typed facts and findings, and the knowledge needed to read them."""

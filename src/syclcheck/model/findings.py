@@ -1,0 +1,72 @@
+"""Verdicts, and the report that holds them with the facts behind them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import msgspec
+
+from .facts import Fact, Snapshot
+
+SCHEMA_VERSION = 1
+
+Status = Literal["fail", "error", "warn", "info", "pass", "skip"]
+WORST_FIRST: tuple[Status, ...] = ("fail", "error", "warn", "info", "pass", "skip")
+
+
+class Finding(Fact, frozen=True, kw_only=True):
+    check: str
+    status: Status
+    summary: str
+    evidence: tuple[str, ...] = ()
+    fix: str | None = None
+    runtime: str | None = None
+    devices: tuple[str, ...] = ()  # Device ids, or the PCI addresses of GPUs that have none.
+    affects: str | None = None
+    comparison: tuple[tuple[str, str], ...] = ()  # Titled texts to show side by side.
+    confirm: str | None = None  # For a guess made from text: the command that would settle it.
+    waived: str | None = None  # The reason given for the waiver.
+    project: str | None = None  # Where the evidence says that it should be reported.
+    links: tuple[str, ...] = ()
+
+    @property
+    def is_problem(self) -> bool:
+        return self.status in ("fail", "error", "warn")
+
+
+class Report(Snapshot, frozen=True, kw_only=True):
+    schema_version: int
+    syclcheck_version: str
+    command: str
+    created: str
+    redacted: bool = False
+    findings: tuple[Finding, ...]
+
+
+def exit_status(findings: tuple[Finding, ...], fail_on: str) -> int:
+    if fail_on == "never":
+        return 0
+    statuses = {finding.status for finding in findings if not finding.waived}
+    if "fail" in statuses or (fail_on == "warn" and "warn" in statuses):
+        return 1
+    nothing_ran = all(finding.status == "skip" for finding in findings)
+    return 3 if "error" in statuses or nothing_ran else 0
+
+
+def map_text(report: Report, change: Callable[[str, str], str]) -> Report:
+    """Applies `change(field name, text)` to every text of a report."""
+
+    def walk(field: str, value: Any) -> Any:
+        if isinstance(value, str):
+            return change(field, value)
+        if isinstance(value, tuple):
+            return tuple(walk(field, item) for item in value)
+        if isinstance(value, dict):
+            return {change(f"{field} key", key): walk(field, item) for key, item in value.items()}
+        if isinstance(value, msgspec.Struct):
+            return type(value)(**{name: walk(name, getattr(value, name)) for name in value.__struct_fields__})
+        return value
+
+    changed: Report = walk("", report)
+    return changed

@@ -1,0 +1,1 @@
+"""Turns pasted listings and logs into the facts that a live run collects."""

@@ -1,0 +1,1 @@
+"""Saved reports: reading, redaction, the archive and comparison."""

@@ -1,0 +1,91 @@
+"""A worker's main loop: runs one task at a time for the parent and reports on a channel of its own."""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]  # `signal` imports enum, which costs more than this whole module
+import marshal
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, BinaryIO, TypeVar
+
+    T = TypeVar("T")
+
+# How long past its time limit a task may run before the worker ends itself, in case the parent was killed.
+ORPHAN_GRACE_SECONDS = 5
+
+settings: dict[str, Any] = {}
+_channel: BinaryIO
+_kept: dict[object, Any] = {}
+_log_start = 0
+
+
+class Refused(Exception):
+    """The task ended early in an orderly way; `outcome` is a model Outcome."""
+
+    def __init__(self, message: str, outcome: str = "failed", log: str = "") -> None:
+        super().__init__(message)
+        self.outcome = outcome
+        self.log = log
+
+
+def step(name: str) -> None:
+    """Announces what comes next, so that the parent can name it after a crash."""
+    _send("step", name)
+
+
+def keep(key: object, make: Callable[[], T]) -> T:
+    """Makes a thing once per process. A worker restarted after a crash makes it again."""
+    if key not in _kept:
+        _kept[key] = make()
+    made: T = _kept[key]
+    return made
+
+
+def task_output() -> str:
+    """What libraries have printed since the current task began."""
+    with open(settings["log"], "rb") as log:
+        log.seek(_log_start)
+        return log.read().decode(errors="replace")
+
+
+def serve() -> None:
+    global _channel, _log_start
+    # Runtimes print traces and warnings on stdout, so it joins stderr in the log.
+    _channel = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    requests = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    settings.update(marshal.load(requests))
+    while requests.peek(1):
+        task, arguments, seconds = marshal.load(requests)
+        _log_start = os.fstat(2).st_size
+        _alarm(int(seconds) + ORPHAN_GRACE_SECONDS)
+        result = _run(task, arguments)
+        _alarm(0)
+        _send("done", result)
+    os._exit(0)  # Drivers' exit handlers are slow, and some crash.
+
+
+def _run(task: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    module, function = f"{__package__}.{task}".rsplit(".", 1)
+    try:
+        __import__(module)
+        return {"outcome": "ok", **(getattr(sys.modules[module], function)(**arguments) or {})}
+    except Refused as refusal:
+        return {"outcome": refusal.outcome, "message": str(refusal), "log": refusal.log}
+    except Exception as fault:
+        return {"outcome": "error", "message": f"{type(fault).__name__}: {fault}"}
+
+
+def _alarm(seconds: int) -> None:
+    if sys.platform != "win32":
+        _signal.alarm(seconds)
+
+
+def _send(kind: str, content: object) -> None:
+    _channel.write(marshal.dumps((kind, content)))
+    _channel.flush()
