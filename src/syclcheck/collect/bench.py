@@ -22,7 +22,7 @@ class Bench:
         self.timeout = timeout
         self.progress = progress
         self.trials: list[Trial] = []
-        self._stuck: list[set[str]] = []
+        self._stuck: list[tuple[str | None, set[str]]] = []
 
     def another(self) -> Bench:
         """For work on other devices, side by side; `trials` then keep a fixed order."""
@@ -60,18 +60,19 @@ class Bench:
         environment: Environment | None = None,
         **arguments: Any,
     ) -> Trial:
-        """An experiment on devices. Devices that have hung once are left alone, or each task would wait again."""
+        """An experiment on devices. A device that hung is left alone, as is a backend that hung twice."""
         ids = {"devices": [device.id for device in devices], "targets": [device.id for device in targets]}
         hardware = {device.parent or device.id for device in devices}
-        if any(stuck <= hardware for stuck in self._stuck):
-            result: dict[str, Any] = {"outcome": "skipped", "message": "an earlier experiment on it hung"}
+        backend = devices[0].backend
+        if any(stuck <= hardware for _, stuck in self._stuck) or sum(b == backend for b, _ in self._stuck) > 1:
+            result: dict[str, Any] = {"outcome": "skipped", "message": "an earlier experiment hung"}
         else:
             arguments["devices"] = tuple(map(address_of, devices))
             if targets:
                 arguments["targets"] = tuple(map(address_of, targets))
             result = self.call(worker, task, f"{experiment} on {', '.join(ids['devices'])}", **arguments)
         if result["outcome"] == "hung":
-            self._stuck.append(hardware)
+            self._stuck.append((backend, hardware))
         return self.record(experiment, result, subject=subject, environment=environment or {}, **ids)
 
 

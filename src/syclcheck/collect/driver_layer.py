@@ -4,20 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from ..host.runtime_facts import contains
 from ..model import selector, variables
-from ..model.facts import Device
+from ..model.facts import Device, Host
 from ..model.physical import group_by, platform_of
 from .bench import Bench
-from .inventory import Inventory, launch_for_opencl_driver
+from .inventory import LEVEL_ZERO_DRIVER, Inventory, launch_for_opencl_driver
 from .launch import Launch
 from .process import Worker
 
 MODULES = {"opencl": "opencl_build", "level_zero": "level_zero"}
+GPU_COMPILER = ("libigc.so.2", "libigc.so.1", "libigdfcl.so.2", "libigdfcl.so.1")
 
 
 def platforms_to_test(found: Inventory, stand_ins: Sequence[Device]) -> list[list[Device]]:
     """Each platform's usable devices, followed by the stand-ins that were split from them."""
-    allowed = [device for device in found.driver_only if _no_filter_hides(device, found.launch.environment)]
+    allowed = [device for device in found.driver_only if _nothing_hides(device, found.launch.environment)]
     reachable = [d for d in (*found.devices, *allowed) if d.backend in MODULES and d.driver_position]
     groups = group_by(reachable, platform_of).values()
     return [group + [part for part in stand_ins if part.parent == group[0].id] for group in groups]
@@ -47,9 +49,19 @@ def test_platform(bench: Bench, launch: Launch, members: Sequence[Device]) -> No
     worker.close()
 
 
-def _no_filter_hides(device: Device, environment: Mapping[str, str]) -> bool:
+def look_for_compilers(bench: Bench, launch: Launch, host: Host, devices: Sequence[Device]) -> None:
+    """Intel's GPU driver loads its compiler at the first build, and does not say when that fails."""
+    failed = {i for trial in bench.trials if trial.experiment == "driver-build" and trial.broke for i in trial.devices}
+    gpus = [device for device in devices if device.is_intel_gpu and device.id in failed]
+    drivers = {gpu.driver_library or host.libraries.get(LEVEL_ZERO_DRIVER, "") for gpu in gpus}
+    for name in GPU_COMPILER:
+        if any(contains(driver, name.encode()) is not None for driver in drivers):
+            bench.run_alone(launch, "libraries.try_loading", "load-compiler", name, name=name)
+
+
+def _nothing_hides(device: Device, environment: Mapping[str, str]) -> bool:
     """The drivers ignore SYCL's filters. A device that SYCL does not number is used only if it is plainly allowed."""
-    if environment.get(variables.ALLOWLIST) or environment.get(variables.DEVICE_FILTER):
+    if device.hidden_by or environment.get(variables.ALLOWLIST) or environment.get(variables.DEVICE_FILTER):
         return False
     try:
         targets = selector.parse(environment.get(variables.SELECTOR, "*:*"))

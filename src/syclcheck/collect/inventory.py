@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import sys
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 
 from ..host import icds, loader
 from ..host.runtimes import CPU_DRIVER, Install
-from ..model.facts import INTEL, Device, Host, Icd, Linkage, Runtime
+from ..model.facts import INTEL, NOT_REGISTERED, Device, Host, Icd, Linkage, Runtime
 from ..model.physical import with_physical_ids
 from .bench import Bench, side_by_side
 from .launch import Launch, opencl_loader, with_only
@@ -78,25 +79,25 @@ def launch_for_opencl_driver(launch: Launch, driver: str | None) -> Launch:
 
 
 def _list_opencl_drivers(bench: Bench, found: Inventory) -> dict[str | None, list[Device] | None]:
-    """Loads each driver that SYCL shows nothing of on its own. Gives the registered ones' devices; None if it died."""
+    """Loads each driver that SYCL shows nothing of on its own. Gives each one's devices; None if it died."""
     shown = {device.driver_library for device in found.known_to_sycl}
     registered: dict[str | None, bool] = {} if sys.platform == "linux" else {None: True}
     for icd in found.icds:
         if icd.path and icd.path not in shown:
-            registered.setdefault(icd.path, icd.state in ("registered", "bundled"))
+            registered.setdefault(icd.path, icd.is_active)
 
     def list_one(driver: str | None) -> tuple[Bench, list[Device] | None]:
         own, worker = bench.another(), Worker(launch_for_opencl_driver(found.launch, driver))
         result = own.call(worker, "opencl.list_devices", "list OpenCL drivers")
         worker.close()
-        devices = [as_device(facts | {"driver_library": driver}, "", own.runtime) for facts in result.get("devices", [])]
-        names = [f"{device.platform}: {device.name}" for device in devices]
-        trial = own.record("list-opencl", result, subject=driver or "", count=len(devices), names=names)
+        known = {"driver_library": driver, "hidden_by": None if registered[driver] else NOT_REGISTERED}
+        devices = [as_device(facts | known, "", own.runtime) for facts in result.get("devices", [])]
+        trial = own.record("list-opencl", result, subject=driver or "", count=len(devices))
         return own, None if trial.died else devices
 
     results = dict(zip(registered, side_by_side(partial(list_one, driver) for driver in registered), strict=True))
     bench.trials += [trial for own, _ in results.values() for trial in own.trials]
-    return {driver: devices for driver, (_, devices) in results.items() if registered[driver]}
+    return {driver: devices for driver, (_, devices) in results.items()}
 
 
 def _list_level_zero(bench: Bench, found: Inventory, host: Host, opencl_only: list[Device]) -> list[Device] | None:
@@ -123,8 +124,9 @@ def _list_level_zero(bench: Bench, found: Inventory, host: Host, opencl_only: li
 def _list_again_without_culprits(
     bench: Bench, found: Inventory, by_driver: dict[str | None, list[Device] | None], level_zero_died: bool
 ) -> None:
-    survivors = [driver for driver, devices in by_driver.items() if driver and devices is not None]
-    if len(survivors) < len(by_driver):
+    registered = list(dict.fromkeys(icd.path for icd in found.icds if icd.path and icd.is_active))
+    survivors = [driver for driver in registered if by_driver[driver] is not None]
+    if survivors != registered:
         found.launch = with_only(found.launch, survivors, SUPERVISOR.folder())
     elif not level_zero_died:
         return
@@ -149,5 +151,15 @@ def _examine_libraries(bench: Bench, found: Inventory, runtime: Runtime) -> None
     opencl = loader.find("libOpenCL.so.1", found.launch.environment, [os.path.dirname(runtime.path)])
     if bench.run(worker, "libraries.try_loading", "load", runtime.path, name=runtime.path).ok:
         for library in (*runtime.adapters, opencl or "libOpenCL.so.1"):
-            bench.run(worker, "libraries.try_loading", "load", library, name=library)
+            result = bench.call(worker, "libraries.try_loading", "load the adapters", name=library)
+            bench.record("load", result, subject=library, names=_toolkit_folders(runtime, result.get("message", "")))
     worker.close()
+
+
+def _toolkit_folders(runtime: Runtime, load_error: str) -> list[str]:
+    """The toolkit's folders that hold a missing library and what it needs in turn: UMF needs TCM's hwloc."""
+    if not load_error.startswith(("libumf", "libhwloc")):
+        return []
+    root = glob.escape(os.path.dirname(os.path.dirname(runtime.prefix)))
+    patterns = f"{root}/*/*/lib/{glob.escape(load_error.partition(':')[0])}", f"{root}/tcm/*/lib/libhwloc.so*"
+    return list(dict.fromkeys(os.path.dirname(max(found)) for found in map(glob.glob, patterns) if found))

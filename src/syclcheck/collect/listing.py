@@ -31,7 +31,7 @@ class Listing:
 
 def as_device(facts: dict[str, Any], identifier: str, runtime: str | None) -> Device:
     device = msgspec.convert({**facts, "id": identifier, "runtime": runtime}, Device)
-    return replace(device, architecture=architecture_of(device.ip_version))
+    return replace(device, architecture=architecture_of(device.ip_version, facts.get("architecture_number")))
 
 
 def enumerate_devices(bench: Bench, launch: Launch, experiment: str = "list-sycl", **fields: Any) -> Listing:
@@ -39,7 +39,8 @@ def enumerate_devices(bench: Bench, launch: Launch, experiment: str = "list-sycl
     listing = Listing(worker_for(launch))
     result = bench.call(listing.worker, "sycl_devices.list_devices", "list devices")
     found = result.get("devices", [])
-    trial = bench.record(experiment, result, count=len(found), **fields)
+    names = [f"{device['backend']} {device['name']}" for device in found]
+    trial = bench.record(experiment, result, count=len(found), names=names, **fields)
     listing.ok, listing.died = trial.ok, trial.died
     if not trial.ok:
         return listing
@@ -47,8 +48,13 @@ def enumerate_devices(bench: Bench, launch: Launch, experiment: str = "list-sycl
     if details["outcome"] != "ok":
         bench.record("describe", details, **fields)
     listing.choices, listing.loaded = details.get("choices", {}), tuple(details.get("loaded", ()))
+    described = details.get("devices") or [{} for _ in found]
+    if details["outcome"] == "ok" and launch.settings["abi"] > 7 and not all(d.get("ip_version") for d in described):
+        answer = bench.call(listing.worker, "sycl_devices.architectures", "describe devices")
+        for more, number in zip(described, answer.get("numbers", ()), strict=False):
+            more["architecture_number"] = number
     numbers: Counter[str] = Counter()
-    for basics, more in zip(found, details.get("devices", [{}] * len(found)), strict=True):
+    for basics, more in zip(found, described, strict=True):
         backend = basics["backend"]
         listing.devices.append(as_device(basics | more, f"{backend}:{numbers[backend]}", bench.runtime))
         numbers[backend] += 1

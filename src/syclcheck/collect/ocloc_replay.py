@@ -71,7 +71,9 @@ def _ip_version_of(bench: Bench, launch: Launch, name: str) -> str:
     return resolved.message
 
 
-def _replay(bench: Bench, worker: Worker, runtime: Runtime | None, ip_versions: Sequence[str], option: str = "") -> bool:
+def _replay(
+    bench: Bench, worker: Worker, runtime: Runtime | None, ip_versions: Sequence[str], option: str = ""
+) -> bool:
     as_list = bool(runtime and runtime.abi in ABIS and ABIS[runtime.abi or 0].ocloc_takes_device_list)
     arguments = {"ip_versions": list(ip_versions), "as_device_list": as_list, "options": [option] * bool(option)}
     result = bench.call(worker, "ocloc.replay", "replay ocloc", **arguments)

@@ -22,7 +22,18 @@ MESSAGE_LINES_KEPT = 6
 HEAD_START_SECONDS = 3600
 _BOOTSTRAP = "import sys; sys.path += sys.argv[1:]; from syclcheck.worker.serve import serve; serve()"
 # Lines of the runtimes' call traces, which are not messages.
-_TRACE_STARTS = ("--->", "<---", "\t<", "\t[out]", "\tpi_", ") --->", "UR --->", "UR <---", "SYCL_PI_TRACE[", "<LOADER>[I")
+_TRACE_STARTS = (
+    "--->",
+    "<---",
+    "\t<",
+    "\t[out]",
+    "\tpi_",
+    ") --->",
+    "UR --->",
+    "UR <---",
+    "SYCL_PI_TRACE[",
+    "<LOADER>[I",
+)
 
 _head_starts: list[Worker] = []
 
@@ -100,7 +111,10 @@ class Worker:
         output = self._output()
         result = {"step": step, "log": output, "message": _own_words(output)}
         if hung_after is not None:
-            return result | {"outcome": "hung", "message": f"no answer in {hung_after:g} s. {result['message']}".strip()}
+            return result | {
+                "outcome": "hung",
+                "message": f"no answer in {hung_after:g} s. {result['message']}".strip(),
+            }
         if "terminate called after throwing" in output and "what():" in output:
             # A C++ exception that a program could have caught.
             return result | {"outcome": "failed", "message": output.rpartition("what():")[2].strip()[:2000]}

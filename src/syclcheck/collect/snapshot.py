@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -20,19 +21,31 @@ from .plan import Plan
 
 # Given the facts so far, the changes of variables that should bring lost devices back.
 Remedies = Callable[[Snapshot], Iterable[Environment]]
-_PER_RUNTIME = ("runtimes", "devices", "hidden_devices", "driver_only_devices", "stand_ins", "icds", "linkages", "trials")
+_PER_RUNTIME = (
+    "runtimes",
+    "devices",
+    "hidden_devices",
+    "driver_only_devices",
+    "stand_ins",
+    "icds",
+    "linkages",
+    "trials",
+)
 
 
 def collect(plan: Plan, remedies: Remedies, progress: Progress, installs: Sequence[Install] | None = None) -> Snapshot:
     ignored = variables.SYCL_FILTERS if plan.ignore_selectors else ()
     chosen = runtimes.choose(plan.runtimes) if installs is None else installs
-    host = system.survey({name: value for name, value in os.environ.items() if name not in ignored})
+    environment = {name: value for name, value in os.environ.items() if name not in ignored}
+    host = system.survey(environment, [install.library for install in chosen])
     if plan.attachments:
         from ..host.attachments import with_attachments
 
         host = with_attachments(host)
-    parts = [_examine(plan, host, install, dict.fromkeys(ignored), remedies, progress) for install in chosen or [None]]
-    merged = {name: tuple(item for part in parts for item in getattr(part, name)) for name in _PER_RUNTIME}
+    parts = [_examine(plan, host, install, dict.fromkeys(ignored), remedies, progress) for install in chosen or (None,)]
+    merged: dict[str, Any] = {
+        name: tuple(item for part in parts for item in getattr(part, name)) for name in _PER_RUNTIME
+    }
     return Snapshot(host=host, assumed_gpus=plan.assumed_gpus, **merged)
 
 
@@ -99,6 +112,7 @@ def _experiment(
         for members in platforms:
             if any(device.is_gpu for device in members):
                 driver_layer.test_platform(lane, found.launch, members)
+        driver_layer.look_for_compilers(lane, found.launch, host, found.devices)
         if runtime and found.listing:
             SyclLayer(lane, runtime, found.listing, stand_ins).run(wanted)
         return lane
@@ -107,7 +121,9 @@ def _experiment(
         driver_layer.test_platform(lane := bench.another(), found.launch, members)
         return lane
 
-    on_cpus = [partial(on_cpu_driver, members) for members in platforms if not any(d.is_gpu for d in members)]
+    on_cpus: list[Callable[[], Bench]] = [
+        partial(on_cpu_driver, members) for members in platforms if not any(d.is_gpu for d in members)
+    ]
     bench.trials += [trial for lane in side_by_side([*on_cpus, on_gpus_then_sycl]) for trial in lane.trials]
     if stand_ins:
         stand_ins.listing.worker.close()

@@ -42,10 +42,6 @@ class Supervisor:
             os.mkdir(path := os.path.join(self._scratch, str(self._folders)))
             return path
 
-    @property
-    def scratch(self) -> str | None:
-        return self._scratch
-
     def start(self, command: Sequence[str], environment: Mapping[str, str], **options: Any) -> subprocess.Popen[bytes]:
         with self._lock:
             self._refuse_if_closed()
@@ -108,4 +104,13 @@ def _forbid_core_dumps() -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (1 if hard else 0, hard))
 
 
+def _unwind(number: int, frame: object) -> None:
+    raise SystemExit(128 + number)
+
+
 SUPERVISOR = Supervisor()
+if threading.current_thread() is threading.main_thread():
+    # So that the clean-up runs when a CI job is cancelled or the terminal closes, as it does for Ctrl-C.
+    for _name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, _name) and signal.getsignal(getattr(signal, _name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, _name), _unwind)

@@ -41,7 +41,7 @@ def with_attachments(host: Host) -> Host:
             gaps.append(f"{' '.join(command)}: {done.stderr.decode(errors='replace').strip() or 'it failed'}")
         return done.stdout.decode(errors="replace").strip()
 
-    commands = [("icpx", "--version"), ("gcc", "--version"), ("ldd", "--version")]
+    commands: list[tuple[str, ...]] = [("icpx", "--version"), ("gcc", "--version"), ("ldd", "--version")]
     commands += [("lspci", "-vvv", "-k", "-s", gpu.address) for gpu in host.gpus]
     if any(gpu.driver == "nvidia" for gpu in host.gpus):
         commands.append(("nvidia-smi", "--query-gpu=name,driver_version,memory.total", "--format=csv"))

@@ -52,7 +52,7 @@ def trace(path: str, environment: Mapping[str, str]) -> Linkage:
     problems = []
     for line in os.fsdecode(done.stdout + done.stderr).splitlines():
         if found := re.fullmatch(r"\t(\S+) => (?:not found|(.*) \(0x\w+\))", line):
-            resolved.setdefault(found[1], found[2] and os.path.normpath(found[2]))
+            resolved.setdefault(found[1], found[2] and os.path.realpath(found[2]))
         elif not line.startswith("\t") and "no version information" not in line:
             problems.append(" ".join(line.removeprefix(f"{path}: ").split()))
     return Linkage(path=path, resolved=resolved, problems=tuple(dict.fromkeys(problems)))

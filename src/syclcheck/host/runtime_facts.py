@@ -27,7 +27,7 @@ def describe(install: Install) -> Runtime:
     adapters = [path for path in children(install.folder) if ADAPTER.fullmatch(os.path.basename(path))]
     return Runtime(
         path=install.library,
-        version=_release(install.library),
+        version=release_of(install.library),
         abi=install.abi,
         origin="bundled" if install.bundled else install.origin,
         prefix=install.prefix,
@@ -51,7 +51,7 @@ def contains(path: str, text: bytes, following: int = 0) -> bytes | None:
         return None
 
 
-def _release(library: str) -> str | None:
+def release_of(library: str) -> str | None:
     release = re.match(rb"\d+(\.\d+)+", contains(library, RELEASE_MARK, following=32) or b"")
     return release[0].decode() if release else None
 

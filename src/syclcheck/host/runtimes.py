@@ -72,7 +72,10 @@ def choose(requested: Sequence[str] = ()) -> list[Install]:
         newest.reason = f"the newest installed, {newest.reason}; none is active"
         newest.needs_activation = True
         return [newest]
-    return own()
+    fallback = own()
+    for install in fallback:
+        install.reason = f"none is installed, so {install.reason}"
+    return fallback
 
 
 def everything() -> list[Install]:
@@ -80,7 +83,7 @@ def everything() -> list[Install]:
 
 
 def own() -> list[Install]:
-    return [install for install in _under(sys.prefix, "syclcheck's own; no other was found") if install.bundled]
+    return [install for install in _under(sys.prefix, "syclcheck's own") if install.bundled]
 
 
 def local_environment() -> str | None:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 import platform
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from ..model import variables
 from ..model.facts import INTEL, Host, Wsl
 from . import loader, pci, runtimes
 from .files import children, read_text
+from .runtime_facts import release_of
 
 CONTAINER_FILES = {"/.dockerenv": "Docker", "/run/.containerenv": "Podman", "/.singularity.d": "Apptainer"}
 SCHEDULERS = {"SLURM_JOB_ID": "Slurm", "PBS_JOBID": "PBS", "LSB_JOBID": "LSF", "KUBERNETES_SERVICE_HOST": "Kubernetes"}
@@ -27,11 +28,13 @@ DRIVER_STACK = (
     "libocloc.so",
     "libOpenCL.so.1",
 )
-HANG = re.compile(r"(i915|xe) .*(GPU HANG|Engine reset|Timedout job|Resetting \w+ for|coredump has been created|wedged)")
+HANG = re.compile(
+    r"(i915|xe) .*(GPU HANG|Engine reset|Timedout job|Resetting \w+ for|coredump has been created|wedged)"
+)
 HANG_LINES_KEPT = 10
 
 
-def survey(environment: Mapping[str, str]) -> Host:
+def survey(environment: Mapping[str, str], tested: Collection[str]) -> Host:
     release, gpus = _os_release(), pci.gpus()
     kernel = read_text("/proc/sys/kernel/osrelease") or platform.release()
     containers = [name for path, name in CONTAINER_FILES.items() if os.path.exists(path)]
@@ -54,7 +57,10 @@ def survey(environment: Mapping[str, str]) -> Host:
         has_by_path=os.path.isdir("/dev/dri/by-path"),
         hang_log=_hang_log() if any(gpu.vendor_id == INTEL for gpu in gpus) else (),
         libraries=libraries,
-        other_runtimes=tuple(install.library for install in runtimes.everything()),
+        library_path={
+            entry: os.path.realpath(entry) for entry in environment.get("LD_LIBRARY_PATH", "").split(":") if entry
+        },
+        other_runtimes={i.library: release_of(i.library) for i in runtimes.everything() if i.library not in tested},
         local_environment=runtimes.local_environment(),
     )
 

@@ -7,6 +7,7 @@ from typing import Literal
 import msgspec
 
 INTEL = 0x8086
+NOT_REGISTERED = "OpenCL registration"
 
 # wrong: it ran and gave wrong numbers. busy: the device is full or held. error: a fault of syclcheck's own.
 Outcome = Literal["ok", "failed", "wrong", "crashed", "hung", "busy", "skipped", "error"]
@@ -47,7 +48,7 @@ class Device(Fact, frozen=True, kw_only=True):
     runtime: str | None = None
     physical_id: str = ""
     selector: str | None = None
-    hidden_by: str | None = None
+    hidden_by: str | None = None  # A variable, or NOT_REGISTERED.
     parent: str | None = None  # For a stand-in: the device it was split from.
     platform: str | None = None
     platform_index: int = 0
@@ -129,6 +130,10 @@ class Icd(Fact, frozen=True, kw_only=True):
     state: Literal["registered", "bundled", "overlooked", "unregistered"]
     runtime: str | None = None
 
+    @property
+    def is_active(self) -> bool:
+        return self.state in ("registered", "bundled")
+
 
 class DeviceNode(Fact, frozen=True, kw_only=True):
     path: str
@@ -176,7 +181,8 @@ class Host(Fact, frozen=True, kw_only=True):
     has_by_path: bool = False
     hang_log: tuple[str, ...] = ()
     libraries: dict[str, str] = {}  # Where the loader finds the driver stack's libraries.
-    other_runtimes: tuple[str, ...] = ()
+    library_path: dict[str, str] = {}  # LD_LIBRARY_PATH's entries, and where their links lead.
+    other_runtimes: dict[str, str | None] = {}  # Those found but not tested, with their versions.
     local_environment: str | None = None  # An inactive ./.venv that has a runtime.
     packages: dict[str, str] = {}
     tools: dict[str, str] = {}  # Output of the commands that issue templates ask for.

@@ -84,9 +84,14 @@ def family_of(pci_id: int | None = None, ip_version: str | None = None, name: st
     return next((f for f in FAMILIES if f.product_names and re.search(f.product_names, plain)), None)
 
 
-def architecture_of(ip_version: str | None) -> str | None:
-    known = _BY_IP_VERSION.get(_major_minor(ip_version))
-    return known[1] if known else None
+def architecture_of(ip_version: str | None, number: int | None = None) -> str | None:
+    """SYCL's name for it. `number` is a value of sycl's `architecture`, whose top byte is the category."""
+    if known := _BY_IP_VERSION.get(_major_minor(ip_version)):
+        return known[1]
+    category, model = (number or 0) >> 56, (number or 0) & 0xFFFFFF
+    cpus = {0: "x86_64", 0x800: "intel_cpu_spr", 0x900: "intel_cpu_gnr", 0x1000: "intel_cpu_dmr"}
+    nvidia = f"nvidia_gpu_sm_{model >> 8:x}{'a' * (model & 0xFF == 0xA0)}"
+    return {1: nvidia, 2: f"amd_gpu_gfx{model >> 8:x}", 3: cpus.get(model)}.get(category)
 
 
 def is_banned(platform: str | None) -> bool:

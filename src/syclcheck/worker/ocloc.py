@@ -53,7 +53,9 @@ def narrow(ip_versions: Sequence[str]) -> dict[str, Any]:
     flags = features + extensions
 
     def attempt(kept: Sequence[str]) -> dict[str, Any]:
-        return _compile(_with_lists([], *([flag for flag in group if flag in kept] for group in (features, extensions))))
+        return _compile(
+            _with_lists([], *([flag for flag in group if flag in kept] for group in (features, extensions)))
+        )
 
     # The error is the same however the cause is reached, so the shortest list that gives it ends in a needed flag.
     error = attempt(flags).get("message")

@@ -70,7 +70,8 @@ def _device(position: Position) -> cl.Device:
 
 def _split(root: cl.Device) -> list[cl.Device]:
     step("create sub-devices")
-    return list(root.create_sub_devices([cl.device_partition_property.EQUALLY, root.max_compute_units // 2]))
+    halves: list[Any] = [cl.device_partition_property.EQUALLY, root.max_compute_units // 2]
+    return list(root.create_sub_devices(halves))
 
 
 def _context(devices: tuple[Position, ...]) -> cl.Context:
@@ -89,6 +90,8 @@ def _program(devices: tuple[Position, ...]) -> cl.Program:
         step("build")
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", cl.CompilerWarning)
-            return cl.Program(context, kernels.read("probe.cl").decode()).build()
+            program = cl.Program(context, kernels.read("probe.cl").decode())
+            program.build()
+            return program
 
     return keep(("program", devices), compile_it)

@@ -86,6 +86,6 @@ def _alarm(seconds: int) -> None:
         _signal.alarm(seconds)
 
 
-def _send(kind: str, content: object) -> None:
+def _send(kind: str, content: Any) -> None:
     _channel.write(marshal.dumps((kind, content)))
     _channel.flush()

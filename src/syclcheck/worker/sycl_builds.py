@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 ALLOCATION_SIZE = 64 * 1024
 COPY_SIZES = (4 * 1024, 256 * 1024)
 
-_PI_BUILD = re.compile(r"piProgramBuild\(\s*<\w+> : \w+\s*<\w+> : (\d+)")
-_UR_BUILD = re.compile(r"urProgramBuildExp\(\.hProgram = \w+, \.numDevices = (\d+)(?=, .*\) -> )")
+_PI_BUILD = re.compile(r"(piProgramBuild)\(\s*<\w+> : \w+\s*<\w+> : (\d+)")
+_UR_BUILD = re.compile(r"(urProgramBuildExp)\(\.hProgram = \w+, \.numDevices = (\d+)(?=, .*\) -> )")
 
 
 def bundle(devices: tuple[Address, ...], targets: tuple[Address, ...]) -> dict[str, Any]:
@@ -38,7 +38,8 @@ def bundle(devices: tuple[Address, ...], targets: tuple[Address, ...]) -> dict[s
     calls = [*_PI_BUILD.finditer(trace), *_UR_BUILD.finditer(trace)]
     if not calls:
         raise Refused("the runtime's trace shows no build call", "error", trace)
-    return {"count": sum(int(call[1]) for call in calls), "message": " ".join(calls[0][0].split()), "log": trace}
+    count = sum(int(call[2]) for call in calls)
+    return {"count": count, "message": calls[0][1], "log": trace if count < len(targets) else ""}
 
 
 def _executable_bundle(devices: tuple[Address, ...], targets: tuple[Address, ...]) -> tuple[Object, Object]:

@@ -57,6 +57,11 @@ def describe_devices() -> dict[str, Any]:
     return {"devices": devices, "choices": choices, "loaded": sorted({path for *_, path in libraries.mapped_files()})}
 
 
+def architectures() -> dict[str, Any]:
+    """A task of its own, because some releases throw for a device that they do not know."""
+    return {"numbers": [libsycl().number(device, "architecture") for *_, device in _enumeration()]}
+
+
 def compare_devices(devices: tuple[Address, ...]) -> dict[str, Any]:
     """Applies SYCL's `==` to two enumerations, and to sub-devices."""
     sycl = libsycl()

@@ -1,0 +1,224 @@
+"""Things worth knowing about devices that work."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..model.facts import Device
+from ..model.variables import SELECTOR
+from .base import LLVM, Check, Guess, Layer, Verdict, github
+from .controls import inconclusive
+from .listings import intel_gpus_sharing_a_context
+from .scope import Scope, family, is_discrete
+from .wording import assignments, listed, size, what_happened
+
+FOUR_GIB = 4 * 2**30
+
+
+def _names(devices: list[Device]) -> str:
+    return listed(device.name or device.id for device in devices)
+
+
+def igpu_dgpu(scope: Scope) -> Iterator[Verdict]:
+    cards = [gpu for gpu in scope.gpus if is_discrete(gpu)]
+    integrated = [gpu for gpu in scope.gpus if is_discrete(gpu) is False]
+    if not cards or not integrated or not scope.runtime:
+        return
+    backend = min(cards, key=lambda gpu: gpu.backend == "opencl").backend
+    numbers = ",".join(gpu.selector.split(":")[1] for gpu in cards if gpu.backend == backend and gpu.selector)
+    default = scope.runtime.choices.get("default")
+    picks = f" The default selector picks {scope.device(default).label}." if default else ""
+    fix = f"For the discrete card alone: {assignments({SELECTOR: f'{backend}:{numbers}'})}"
+    ids = [gpu.id for gpu in (*cards, *integrated)]
+    yield Verdict("info", f"An integrated and a discrete GPU are both visible.{picks}", fix=fix, devices=ids)
+
+
+def igpu_dgpu_in_listing(scope: Scope) -> Iterator[Guess]:
+    gpus = intel_gpus_sharing_a_context(scope)
+    cards = [gpu for gpu in gpus if is_discrete(gpu)]
+    if cards and len(cards) < len(gpus):
+        choice = f" {SELECTOR}={cards[0].selector} picks the card." if cards[0].selector else ""
+        yield Guess(29, f"An integrated GPU is listed beside {_names(cards)}.{choice}", [gpu.id for gpu in gpus])
+
+
+def opencl_fallback(scope: Scope) -> Iterator[Verdict]:
+    choice = scope.runtime.choices.get("default") if scope.runtime else None
+    if not choice or not (default := scope.device(choice)).is_intel_gpu:
+        return
+    if default.backend != "opencl":
+        yield Verdict("pass", f"The default selector picks {default.label}.", devices=[choice])
+        return
+    hidden = [device for device in scope.hidden if device.backend == "level_zero"]
+    summary = f"The default selector picks the GPU through OpenCL ({choice}), not Level Zero."
+    why = f"{hidden[0].hidden_by} hides it there." if hidden else ""
+    about = [] if hidden else [gpu.problem for gpu in scope.lost_gpus]
+    fix = f"If your program needs Level Zero: {assignments({SELECTOR: 'level_zero:*'})}"
+    yield Verdict("info", summary, [why], fix, [choice], about=about)
+
+
+def fp64(scope: Scope) -> Iterator[Verdict]:
+    if lacking := [gpu for gpu in scope.gpus if gpu.aspects and "fp64" not in gpu.aspects]:
+        fix = "Use float32 there, or require it with --expect fp64."
+        yield Verdict(
+            "info", f"No double precision on {_names(lacking)}.", fix=fix, devices=[gpu.id for gpu in lacking]
+        )
+    elif scope.gpus and scope.variables.get("OverrideDefaultFP64Settings") == "1":
+        yield Verdict(
+            "info", "OverrideDefaultFP64Settings=1 makes GPUs claim fp64 that may be emulated, slow and unstable."
+        )
+    elif scope.gpus:
+        yield Verdict("pass", "Every GPU has double precision.")
+
+
+def fp64_in_listing(scope: Scope) -> Iterator[Guess]:
+    if lacking := [g for g in scope.gpus if ("fp64" not in g.aspects if g.aspects else _is_alchemist(g))]:
+        yield Guess(10, f"No double precision on {_names(lacking)}.", [gpu.id for gpu in lacking])
+
+
+def _is_alchemist(gpu: Device) -> bool:
+    known = family(gpu)
+    return bool(known and known.name == "Alchemist")
+
+
+def alloc_4gb(scope: Scope) -> Iterator[Verdict]:
+    gpus = [gpu for gpu in scope.gpus if gpu.is_intel_gpu]
+    if limited := [gpu for gpu in gpus if 0 < (gpu.max_allocation or 0) <= FOUR_GIB < (gpu.global_memory or 0)]:
+        summary = f"One allocation on {_names(limited)} can be {size(limited[0].max_allocation)} at most."
+        yield Verdict("info", summary, fix="Split larger buffers.", devices=[gpu.id for gpu in limited])
+
+
+def persistent_cache(scope: Scope) -> Iterator[Verdict]:
+    if scope.variables.get("SYCL_CACHE_PERSISTENT", "0") == "0":
+        return
+    trial = next((trial for trial in scope.all_trials if trial.experiment == "cached-bundle"), None)
+    if trial and trial.broke:
+        summary = f"With SYCL_CACHE_PERSISTENT on, the build {what_happened(trial)}"
+        yield Verdict("fail", summary, fix="unset SYCL_CACHE_PERSISTENT (tried here: works)", devices=trial.devices)
+    elif trial and not trial.ok:
+        yield inconclusive(trial)
+    else:
+        tried = ["The probe kernel builds with it on, but one kernel may not be enough to show the crash."] * bool(
+            trial
+        )
+        summary = "SYCL_CACHE_PERSISTENT is on, which crashes some programs at their first kernel."
+        yield Verdict("info", summary, tried, "If that happens: unset SYCL_CACHE_PERSISTENT")
+
+
+CHECKS = (
+    Check(
+        id="igpu-dgpu",
+        layer=Layer.ADVICE,
+        title="An integrated and a discrete GPU are visible together",
+        symptom="'could not create an engine', INVALID_DEVICE or error -999 on one of the two; work lands on the iGPU.",
+        cause="Programs assume equal GPUs in one context. The iGPU can come first, and reports the most memory.",
+        fix=f"Set {SELECTOR}=level_zero:N to the card; `syclcheck list` shows N.",
+        links=github("pytorch/pytorch#143914", "intel/llvm#10982"),
+        on_machine=igpu_dgpu,
+        on_listing=igpu_dgpu_in_listing,
+        signs={
+            r"Detected different sycl devices": 92,
+            r"could not create (an engine|a primitive)": 54,
+            r"Unknown PI error|PI_ERROR_UNKNOWN|_INVALID_DEVICE\b": 45,
+            r"devices .*(not|different|same) platform|same platform": 60,
+        },
+        hints={r"UHD Graphics|Iris|\biGPU": 20, r"\b[a-z]:\\": 8},
+    ),
+    Check(
+        id="opencl-fallback",
+        layer=Layer.ADVICE,
+        title="The program runs on OpenCL where it expects Level Zero",
+        symptom="'Experimental P2P feature is not implemented for OpenCL adapter', or crashes with GPU-aware MPI.",
+        cause="Level Zero is missing or hidden, so the default selector took the GPU's OpenCL side.",
+        fix=f"Mend Level Zero, and set {SELECTOR}='level_zero:*'.",
+        links=github("ggml-org/llama.cpp#27168"),
+        on_machine=opencl_fallback,
+        signs={
+            r"not (implemented|supported) (for|by|on|in) (the )?OpenCL (adapter|backend)": 88,
+            r"Backends? mismatch|(only|requires?) .*level.?zero backend": 60,
+            r"opencl backend failed": 30,
+        },
+    ),
+    Check(
+        id="fp64",
+        layer=Layer.ADVICE,
+        title="The GPU has no double precision",
+        symptom="'Required aspect fp64 is not supported on the device' or 'Double type is not supported'.",
+        cause="Arc A-series cards and Gen12 integrated graphics have no fp64.",
+        fix="Use float32. Emulation is experimental, and has hung GPUs.",
+        links=github("intel/torch-xpu-ops#1742"),
+        on_machine=fp64,
+        on_listing=fp64_in_listing,
+        signs={
+            r"aspect(::| ).?fp64.*(not supported|unsupported)": 95,
+            r"(not support|n.t support|not have|unsupported|missing|lacks?).*\b(fp64|float64|double.precision)": 95,
+            r"(double|fp64|float64).{0,2} (data )?(type |precision )?(is |are )?(not |un)supported": 95,
+            r"requires (cl_khr_fp64|.?double.? type support)": 95,
+            r"IGC_EnableDPEmulation|OverrideDefaultFP64Settings": 45,
+        },
+        hints={r"DEVICE_LOST": 15},
+    ),
+    Check(
+        id="alloc-4gb",
+        layer=Layer.ADVICE,
+        title="One allocation cannot exceed 4 GB",
+        symptom="'can NOT allocate memory block with size larger than 4GB', or INVALID_BUFFER_SIZE.",
+        cause="Arc A-series cards and integrated graphics limit each allocation by default.",
+        fix="Split the buffer, or set UR_L0_ENABLE_RELAXED_ALLOCATION_LIMITS=1 and build with "
+        "-cl-intel-greater-than-4GB-buffer-required. One without the other gives wrong results.",
+        links=github("intel/compute-runtime#627"),
+        on_machine=alloc_4gb,
+        signs={
+            r"(larger|greater|more|bigger|over|exceed\w*|above).?(than)?.?4 ?Gi?B": 92,
+            r"INVALID_BUFFER_SIZE|UNSUPPORTED_SIZE|INVALID_USM_SIZE": 68,
+            r"(can.?t|cannot|failed to|unable to) (allocate|malloc) .*\b([4-9]\d{9}|\d{11})\b": 55,
+            r"allocate ([4-9]|\d\d)\.\d+ Gi?B": 55,
+            r"OUT_OF_DEVICE_MEMORY|RELAXED_ALLOCATION_LIMITS": 34,
+        },
+    ),
+    Check(
+        id="persistent-cache",
+        layer=Layer.ADVICE,
+        title="SYCL_CACHE_PERSISTENT=1 crashes the first build",
+        symptom="SIGSEGV in getSortedImages at the first kernel, even with an empty cache.",
+        cause="The cache sorts device images by their first kernel's name, and some images have no kernel.",
+        fix="Unset SYCL_CACHE_PERSISTENT.",
+        links=github("intel/llvm#22853"),
+        project=LLVM,
+        experiments=("cache",),
+        on_machine=persistent_cache,
+        signs={r"getSortedImages|PersistentDeviceCodeCache|getItemFromDisc": 95, r"SYCL_CACHE_PERSISTENT.{0,4}1": 25},
+        hints={r"SIGSEGV|segmentation fault|segfault": 35},
+    ),
+    Check(
+        id="free-memory-query",
+        layer=Layer.ADVICE,
+        title="The free-memory query is not supported",
+        symptom="'does not have the ext_intel_free_memory aspect'. In llama.cpp it is a warning, and seldom the fault.",
+        cause="Sysman is off, or the GPU is integrated and reports no memory modules.",
+        fix="Set ZES_ENABLE_SYSMAN=1, or update the driver to 26.18 or later.",
+        links=github("intel/torch-xpu-ops#1384"),
+        signs={
+            r"(have|support|no) .*ext_intel_free_memory.? aspect|support querying the available free memory": 90,
+            r"ext_intel_free_memory is not supported|Sysman .*(unavailable|not (enabled|initiali))": 44,
+            r"set ZES_ENABLE_SYSMAN": 44,
+        },
+        confirm="ZES_ENABLE_SYSMAN=1 syclcheck probe --expect ext_intel_free_memory",
+    ),
+    Check(
+        id="device-limits",
+        layer=Layer.ADVICE,
+        title="The kernel exceeds the device's work-group or sub-group limits",
+        symptom="INVALID_WORK_GROUP_SIZE, or 'Sub-group size 8 is not supported on the device'.",
+        cause=(
+            "Limits differ: Gen12 graphics allow 512 work-items against Arc's 1024, and a B580 has no sub-groups of 8."
+        ),
+        fix="Choose another device, or change the kernel's sizes.",
+        links=github("ggml-org/llama.cpp#5467"),
+        signs={
+            r"INVALID_WORK_(GROUP|ITEM)_SIZE|INVALID_GROUP_SIZE": 85,
+            r"sub.?group size .*(not supported|unsupported)|unsupported .*sub.?group size": 92,
+            r"work.?items .*(exceed|cannot)|work.?group .*exceed|exceed.* work.?group|Non-uniform work-groups": 85,
+        },
+        confirm="syclcheck list -v",
+    ),
+)

@@ -1,0 +1,36 @@
+"""Questions that several checks ask of a pasted device listing."""
+
+from __future__ import annotations
+
+from ..model import variables
+from ..model.expectations import version_numbers
+from ..model.facts import Device
+from ..model.physical import group_by
+from .scope import Scope
+
+NO_GPU = "The listing shows no GPU; text alone cannot tell the causes of that apart."
+
+
+def is_filtered(scope: Scope) -> bool:
+    return any(name in scope.variables for name in variables.FILTERS)
+
+
+def lacks_gpu(scope: Scope) -> bool:
+    pasted = scope.snapshot.pasted
+    return bool(pasted and pasted.formats) and not scope.gpus
+
+
+def intel_gpus_sharing_a_context(scope: Scope) -> list[Device]:
+    """Level Zero puts all of them on one platform; llama.cpp's short list names no backend."""
+    groups = group_by((gpu for gpu in scope.gpus if gpu.is_intel_gpu), lambda gpu: gpu.backend)
+    shared = groups.get("level_zero") or groups.get(None) or []
+    return shared if len(shared) > 1 else []
+
+
+def cpu_driver_version(scope: Scope) -> tuple[int, ...]:
+    """A rough guide to the runtime's release, since this driver ships with it.
+
+    That version is year.compiler.month: 2025.0 shipped 2024.18.10 to 2024.18.12, and 2025.1 shipped 2025.19.3.
+    """
+    versions = (version_numbers(device.driver_version) for device in scope.devices if not device.is_gpu)
+    return max((version for version in versions if version and 2019 < version[0] < 2100), default=())

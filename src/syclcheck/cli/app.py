@@ -1,0 +1,39 @@
+from __future__ import annotations
+
+import click
+
+from . import options
+
+
+@click.command(short_help="Check a SYCL program: what it loads, and whether it starts with no device.")
+@click.argument("command", metavar="PROGRAM [ARGS...]", nargs=-1, required=True, type=click.Path())
+@click.option("--run", is_flag=True, help="Also run the command with no device visible. Put -- before it.")
+@options.select
+@options.ignore
+@options.fail_on
+@options.output_format("table", "json", "junit", "markdown")
+@options.outputs
+@options.timeout
+@options.verbose
+def app(
+    command: tuple[str, ...],
+    run: bool,
+    select: tuple[str, ...],
+    ignore: tuple[str, ...],
+    fail_on: str | None,
+    format_name: str,
+    outputs: tuple[str, ...],
+    timeout: float | None,
+    verbose: bool,
+) -> None:
+    """Check an executable or shared library against the runtime that it would load and this machine's devices.
+
+    Nothing is run unless --run is given. Exit status is as for probe.
+    """
+    from . import publishing, running
+
+    if command[1:] and not run:
+        raise click.UsageError("arguments for the program need --run")
+    destinations = publishing.destinations(outputs)
+    report = running.app(command, run, select, ignore, timeout or options.DEFAULT_TIMEOUT)
+    publishing.conclude(report, format_name, destinations, fail_on or "fail", verbose)

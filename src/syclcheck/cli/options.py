@@ -1,0 +1,78 @@
+"""Options that several commands share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+DEFAULT_TIMEOUT = 30.0
+LONGEST_TIMEOUT = 86_400
+FAIL_ON = ("fail", "warn", "never")
+
+
+def comma_separated(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
+    words = tuple(word.strip() for value in values for word in value.split(",") if word.strip())
+    if values and not words:
+        raise click.BadParameter("it is empty")
+    return words
+
+
+def complete_check(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    from ..checks import catalog
+
+    done, comma, start = typed.rpartition(",")
+    return [done + comma + check for check in catalog() if check.startswith(start)]
+
+
+def _seconds(context: click.Context, parameter: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not 0 < value <= LONGEST_TIMEOUT:
+        raise click.BadParameter(f"it must be more than 0 and at most {LONGEST_TIMEOUT} seconds")
+    return value
+
+
+def output_format(*choices: str) -> Callable[[Any], Any]:
+    return click.option("--format", "format_name", type=click.Choice(choices), default=choices[0], show_default=True)
+
+
+def _check_ids(name: str, description: str) -> Callable[[Any], Any]:
+    details: dict[str, Any] = {"multiple": True, "callback": comma_separated, "shell_complete": complete_check}
+    return click.option(name, metavar="IDS", help=description, **details)
+
+
+runtime = click.option(
+    "--runtime",
+    "runtimes",
+    multiple=True,
+    type=click.Path(),
+    metavar="PATH|all",
+    help="Test this runtime (a prefix, folder or libsycl) in place of the active one. Repeatable.",
+)
+timeout = click.option(
+    "--timeout",
+    type=float,
+    callback=_seconds,
+    metavar="SECONDS",
+    help=f"Limit for each step.  [default: {DEFAULT_TIMEOUT:g}]",
+)
+select = _check_ids("--select", "Run only these checks; comma-separated or repeated.")
+ignore = _check_ids("--ignore", "Leave these checks out.")
+peer_copy = click.option(
+    "--peer-copy", is_flag=True, help="Also copy between devices. A faulty driver can reset a GPU."
+)
+compile_too = click.option(
+    "--compile", "compile_too", is_flag=True, help="Also compile and run C++ reproducers with icpx."
+)
+fail_on = click.option(
+    "--fail-on", type=click.Choice(FAIL_ON), help="The mildest finding that gives exit status 1.  [default: fail]"
+)
+outputs = click.option(
+    "-o",
+    "--output",
+    "outputs",
+    multiple=True,
+    type=click.Path(dir_okay=False),
+    help="Also write a .json, .xml (JUnit), .md or .txt file; {host} becomes the host name. Repeatable.",
+)
+verbose = click.option("-v", "--verbose", is_flag=True, help="Show everything.")

@@ -1,0 +1,49 @@
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from . import options
+
+
+@click.command(short_help="Check the set-up, and build and run a kernel on each device.")
+@options.runtime
+@options.select
+@options.ignore
+@click.option(
+    "--expect",
+    multiple=True,
+    metavar="NEED",
+    callback=options.comma_separated,
+    help="What the job needs: gpu, 'level_zero:gpu>=2', fp64, 'memory>=12G', 'runtime>=2025.1', 'driver>=25.05'.",
+)
+@options.fail_on
+@options.output_format("table", "json", "junit", "markdown")
+@options.outputs
+@options.timeout
+@options.peer_copy
+@options.compile_too
+@click.option(
+    "--assume-gpus",
+    multiple=True,
+    metavar="GPUS",
+    callback=options.comma_separated,
+    help="Ask ocloc alone about GPUs that are not here: IP versions, PCI ids or ocloc's names.",
+)
+@click.option(
+    "--config",
+    type=click.Path(dir_okay=False),
+    help="Read [tool.syclcheck] from this file, not the nearest pyproject.toml.",
+)
+@options.verbose
+def probe(config: str | None, format_name: str, outputs: tuple[str, ...], verbose: bool, **given: Any) -> None:
+    """Check the set-up, build and run a kernel on each device, and give a verdict.
+
+    Exit status: 0 nothing failed; 1 a finding reached --fail-on; 2 bad usage; 3 syclcheck could not tell.
+    """
+    from . import publishing, running, settings
+
+    chosen = settings.load(config).overridden_by(**given)
+    destinations = publishing.destinations(outputs)
+    publishing.conclude(running.probe(chosen, "probe"), format_name, destinations, chosen.fail_on, verbose)

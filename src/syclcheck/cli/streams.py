@@ -1,0 +1,61 @@
+"""Standard output and error."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from ..render.inert import for_ci_log, printable
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+PIPED_WIDTH = 100
+
+
+def write(text: str, to_stderr: bool = False, encoding: str | None = None) -> None:
+    stream = sys.stderr if to_stderr else sys.stdout
+    try:
+        stream.buffer.write(text.encode(encoding or stream.encoding, errors="replace"))
+        stream.buffer.flush()
+    except BrokenPipeError:
+        # The reader has seen enough. Files are still written, and the exit status is still the verdict.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def say(text: str, to_stderr: bool = False) -> None:
+    write(for_ci_log(text), to_stderr)
+
+
+def say_lines(lines: Iterable[str], to_stderr: bool = False) -> None:
+    say("".join(f"{printable('line', line)}\n" for line in lines), to_stderr)
+
+
+def say_bytes(document: str) -> None:
+    """JSON and XML are UTF-8 in every locale."""
+    write(for_ci_log(document), encoding="utf-8")
+
+
+def drawn(draw: Callable[[int], Iterable[RenderableType]], for_stdout: bool = True) -> str:
+    from rich.console import Console
+
+    fits_screen = for_stdout and (sys.stdout.isatty() or "COLUMNS" in os.environ)
+    console = Console(width=None if fits_screen else PIPED_WIDTH, color_system="auto" if for_stdout else None)
+    with console.capture() as capture:
+        for part in draw(console.width):
+            console.print(part, crop=False, soft_wrap=getattr(part, "no_wrap", False) or False)
+    return "".join(f"{line.rstrip()}\n" for line in capture.get().rstrip().split("\n"))
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str], None]]:
+    if not sys.stderr.isatty():
+        yield lambda doing: None
+        return
+    from rich.console import Console
+
+    with Console(stderr=True).status("starting", spinner="line") as status:
+        yield status.update

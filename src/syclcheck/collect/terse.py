@@ -1,0 +1,23 @@
+"""One enumeration and nothing else, for `list --format sycl-ls`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..host import runtimes
+from ..model import variables
+from ..model.abi import ABIS
+from . import launch
+from .process import worker_for
+
+
+def list_tersely(requested: Sequence[str], timeout: float, ignore_selectors: bool) -> list[dict[str, Any]]:
+    """The worker's answer for each runtime."""
+    unset = dict.fromkeys(variables.SYCL_FILTERS if ignore_selectors else ())
+    answers = []
+    for install in runtimes.choose(requested):
+        if install.abi in ABIS:
+            worker = worker_for(launch.for_runtime(install).changed(unset))
+            answers.append(worker.call("sycl_devices.list_devices", timeout) | {"abi": install.abi})
+    return answers

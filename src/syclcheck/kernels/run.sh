@@ -1,0 +1,19 @@
+#!/bin/sh
+# Compiles the C++ file in this folder and runs it. Exit status: 0 works, 1 fails, 77 cannot be shown here.
+# RUNTIME is the prefix of the SYCL runtime that showed the defect; set it to try another.
+set -eu
+cd "$(dirname "$0")"
+@SETTINGS@
+if [ -f "$RUNTIME/include/sycl/sycl.hpp" ] && ! grep -q -e single_task -e parallel_for "$SOURCE"; then
+  # It has no kernel of its own, so the runtime's headers and g++ are enough.
+  g++ -std=c++17 -w -I"$RUNTIME/include" -I"$RUNTIME/include/sycl" "$SOURCE" -o reproducer \
+    -L"$RUNTIME/lib" -Wl,-rpath-link,"$RUNTIME/lib" -lsycl
+else
+  compiler=$(command -v "$RUNTIME/bin/icpx" || command -v icpx) || { echo "This needs icpx on PATH." >&2; exit 2; }
+  prefix=$(dirname "$(dirname "$(realpath "$compiler")")")
+  if [ -d "$prefix/conda-meta" ]; then
+    set -- --gcc-toolchain=/usr --sysroot=/ -I"$prefix/include" -L"$prefix/lib" -Wl,-rpath,"$prefix/lib"
+  fi
+  "$compiler" -fsycl "$@" "$SOURCE" -o reproducer
+fi
+LD_LIBRARY_PATH="$RUNTIME/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" exec ./reproducer

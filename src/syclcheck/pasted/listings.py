@@ -1,0 +1,151 @@
+"""Reads device listings line by line: sycl-ls since 2020, clinfo -l, dpctl and llama.cpp."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from ..model.facts import Device
+from .devices import backend_name, finish, split_description
+
+_TYPES = "cpu|gpu|acc|fpga|host|accelerator|unknown|custom"
+_FIELDS = (
+    r"Type|Version|Name|Vendor|Driver|DeviceID|Aspects|Architecture|Backend|Devices|Num\s+Devices|"
+    r"Filter\s+string|Driver\s+version"
+)
+# The lines worth handing to ListingReader; an RE2 pattern.
+LISTING_LINE = (
+    rf"\[[a-z_]+:(?:{_TYPES}|\d+)[\]:]|Platforms?\s*(?:\[#|#|:\s*\d|\d+\s*::)|Device\s+\[?#\d|\bSYCL\d+:|"
+    r"No\s+platforms\s+found|"
+    rf"(?-i:\b(?:{_FIELDS})(?:[ \t]*:[ \t]|[ \t][ \t]|\t))|(?-i:\b(?:Name|Version|Backend|Filter string|"
+    r"Driver version) \S)|"
+    r"#\s+\d+\s*\n|sub_group_sizes:|compute\s+capability|Number\s+of\s+platforms\s+0"
+)
+
+Facts = dict[str, Any]
+# Where several tools are in one text, the first of these that lists a device is taken.
+PRECEDENCE = ("sycl-ls", "sycl-ls --verbose", "dpctl", "llama.cpp", "llama.cpp --list-devices", "clinfo")
+
+
+class ListingReader:
+    def __init__(self) -> None:
+        self.formats: dict[str, list[Facts]] = {}
+        self._platform: Facts = {}
+        self._platforms = 0
+        self._open: Facts | None = None  # What the lines of fields that follow describe.
+        self._nested = ""
+        rules: dict[str, Callable[..., None]] = {
+            rf"\|\s*\d+\s*\|\s*\[(\w+):({_TYPES}):(\d+)\]\s*\|([^|]*)\|(.*)": self._llama_row,
+            rf"\[(\w+):({_TYPES})(?::(\d+))?\](?:\s*\[\w+:(\d+)\])?\s*(.*)": self._terse,
+            r"\[(\w+):(\d+)\]\s*(CPU|GPU|ACC|HOST)\s*:\s*(.*)": self._terse_of_2021,
+            r"Platforms:\s*\d+$": lambda: self._begin("sycl-ls --verbose"),
+            r"No\s+platforms\s+found": lambda: self._begin("sycl-ls"),
+            r"Number\s+of\s+platforms\s+0$": lambda: self._begin("clinfo"),
+            r"Platform\s+\[#(\d+)\]": lambda number: self._open_platform("sycl-ls --verbose", number == "1"),
+            r"Platform\s+(\d+)\s*::": lambda number: self._open_platform("dpctl", number == "0"),
+            r"Platform\s+#(\d+):\s*(.+)": self._clinfo_platform,
+            r"Device\s+#\d+:\s*(.+)": self._clinfo_device,
+            r"Device\s+\[#\d+\]|^#\s+\d+$": self._open_device,
+            r"SYCL(\d+):\s*(.+?)\s*\(\d+\s*MiB": self._llama_short,
+            r"Device\s+(\d+):\s*([^,]+),\s*compute\s+capability\s+\d+\.\d+,?$": self._llama_short,
+            rf"\b({_FIELDS}|sub_group_sizes)(?:\s*:|\s(?!version))\s*(.*)": self._field,
+        }
+        self._rules = [(re.compile(pattern), handle) for pattern, handle in rules.items()]
+
+    def feed(self, line: str) -> None:
+        line = " ".join(line.split())
+        for pattern, handle in self._rules:
+            if found := pattern.search(line):
+                handle(*found.groups())
+                return
+
+    def devices(self) -> list[Device]:
+        listed = next(filter(None, (self.formats.get(name) for name in PRECEDENCE)), [])
+        detailed = self.formats.get("sycl-ls --verbose", [])
+        if listed is not detailed:
+            # The verbose part repeats the terse lines in order, and is often cut short.
+            for facts, more in zip(listed, detailed, strict=False):
+                if more.get("driver_version") == facts.get("driver_version") and more.get("name"):
+                    facts |= {name: value for name, value in more.items() if name not in ("backend", "type")}
+        return finish([facts for facts in listed if "type" in facts or facts.get("name")])
+
+    def _begin(self, name: str) -> None:
+        self.formats.setdefault(name, [])
+
+    def _add(self, name: str, facts: Facts) -> None:
+        """A numbered device that comes again begins another run of the tool. The last run is kept."""
+        listed = self.formats.setdefault(name, [])
+        key = facts.get("backend"), facts.get("number"), facts.get("type") if name == "llama.cpp" else None
+        if facts.get("number") is not None and any(other.get("key") == key for other in listed[:64]):
+            listed.clear()
+        listed.append(facts | {"key": key})
+
+    def _terse(self, backend: str, kind: str, number: str | None, later_number: str | None, rest: str) -> None:
+        if "|" in rest or not rest:
+            return
+        number = number or later_number
+        facts = {"backend": backend_name(backend), "type": kind, "number": number, **split_description(rest)}
+        listed = self.formats.get("sycl-ls", [])
+        if number is None and listed and listed[-1].get("number") is not None:
+            return  # A filtered run says less than the whole one before it.
+        if number is not None and listed and listed[-1].get("number") is None:
+            listed.clear()
+        self._add("sycl-ls", facts | {"selects": number is not None})
+
+    def _terse_of_2021(self, backend: str, _: str, kind: str, rest: str) -> None:
+        """It names the platform but not the device, and its numbers repeat."""
+        described = split_description(rest, has_name=False)
+        self._add("sycl-ls", {"backend": backend_name(backend), "type": kind, **described})
+
+    def _llama_row(self, backend: str, kind: str, number: str, name: str, rest: str) -> None:
+        cells = [cell.strip() for cell in rest.split("|")]
+        if len(cells) > 2 or len(name.strip()) > 1:  # The table of options repeats the devices, with Y or N.
+            driver = {"driver_version": cells[5]} if len(cells) > 6 else {}
+            facts = {"backend": backend_name(backend), "type": kind, "number": number, "name": name, **driver}
+            self._add("llama.cpp", facts | {"version": cells[0], "selects": backend.endswith("level_zero")})
+
+    def _llama_short(self, number: str, name: str) -> None:
+        self._add("llama.cpp --list-devices", {"backend": None, "number": number, "name": name})
+
+    def _open_platform(self, name: str, is_first: bool) -> None:
+        if is_first:
+            self.formats[name] = []
+        self._begin(name)
+        self._platforms += 1
+        self._nested, self._platform = name, {"platform_index": self._platforms}
+        self._open = self._platform
+
+    def _open_device(self) -> None:
+        if self._nested in ("sycl-ls --verbose", "dpctl"):
+            self._open = dict(self._platform)
+            self.formats[self._nested].append(self._open)
+
+    def _clinfo_platform(self, number: str, name: str) -> None:
+        self._open_platform("clinfo", number == "0")
+        self._platform["platform"], self._open = name, None
+
+    def _clinfo_device(self, name: str) -> None:
+        if self._nested == "clinfo":
+            self._add("clinfo", {**self._platform, "backend": "opencl", "name": name})
+
+    def _field(self, label: str, value: str) -> None:
+        # Under a filter, sycl-ls leaves out the line that opens each device.
+        if label == "Type" and self._open is not None and (self._open is self._platform or "type" in self._open):
+            self._open_device()
+        if self._open is None:
+            return
+        if self._open is self._platform:
+            fields = {
+                "Name": "platform",
+                "Version": "platform_version",
+                "Vendor": "platform_vendor",
+                "Backend": "backend",
+            }
+        else:
+            version = "driver_version" if self._nested == "dpctl" else "version"
+            fields = {"Name": "name", "Version": version, "Vendor": "vendor", "Type": "type", "Filter string": "filter"}
+            fields |= {"Driver": "driver_version", "Driver version": "driver_version", "Architecture": "architecture"}
+            fields |= {"DeviceID": "device_id", "Aspects": "aspects", "sub_group_sizes": "sub_group_sizes"}
+        if label in fields:
+            self._open.setdefault(fields[label], value)

@@ -1,0 +1,138 @@
+"""Reads a text of any size once, and keeps only the lines that matter."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+import re2
+
+from ..errors import BadInput
+from ..model import variables
+from ..model.facts import Pasted, Snapshot
+from . import error_numbers
+from .listings import LISTING_LINE, ListingReader
+
+LONGEST_LINE = 4096
+MOST_LISTING_LINES = 10_000
+MOST_NUMBERS = 200
+EXCERPT_LENGTH = 240
+# A match can span a line that the terminal wrapped.
+OVERLAP = 1024
+COLOUR = re.compile(rb"(?:\x1b|\xe2\x90\x9b|\^\[)\[[0-9;?]*[A-Za-z]")
+# What editors, chat tools and web pages make of plain characters.
+LOOKALIKES = {
+    "\xa0": " ",
+    "\u2018": "'",
+    "\u2019": "'",
+    "\u201c": '"',
+    "\u201d": '"',
+    "\u200b": "",
+    "\ufeff": "",
+    "\r": "\n",
+}
+LINE_START = re.compile(
+    r"(?:\s|>(?!\S*>)|\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?Z?\]?|\[\d\d:\d\d:\d\d\]|#\d+ \d+\.\d+ )*"
+)
+SETTING = (
+    rf"({'|'.join(variables.FILTERS)})(?:=(\"[^\"\n]*\"|'[^'\n]*'|[^\s`]*)|"
+    r"\s+environment\s+variable,?\s+(?:which\s+)?is\s+set\s+to[ \t]+(\S*)\.\s)"
+)
+
+
+def read(name: str, chunks: Iterable[bytes], encoding: str, patterns: Sequence[str]) -> Snapshot:
+    signs, listings = _Signs(patterns), ListingReader()
+    listing_line, setting, number = _compile(LISTING_LINE), _compile(SETTING), _compile(error_numbers.PATTERN)
+    settings: dict[str, str] = {}
+    numbers: list[str] = []
+    lines_left, previous = MOST_LISTING_LINES, b""
+    for block in _blocks(chunks, encoding):
+        signs.scan(previous + block)
+        previous = block[-OVERLAP:]
+        for _, found in zip(range(MOST_NUMBERS - len(numbers)), number.finditer(block), strict=False):
+            numbers.append(found[0].decode(errors="replace"))
+        for _, found in zip(range(MOST_NUMBERS), setting.finditer(block), strict=False):
+            value = (found[2] if found[2] is not None else found[3] or b"").decode(errors="replace")
+            settings[found[1].decode().upper()] = value.strip("'\"") if found[2] else value
+        position = 0
+        while lines_left and (found := listing_line.search(block, position)):
+            line, position = _line_at(block, found.start())
+            listings.feed(line)
+            lines_left -= 1
+    codes = list(dict.fromkeys(filter(None, map(error_numbers.decode, numbers))))
+    signs.scan("\n".join(codes).encode())
+    devices = listings.devices()
+    if not (devices or listings.formats or signs.excerpts or codes or settings):
+        raise nothing_recognised(name)
+    pasted = Pasted(
+        formats=tuple(listings.formats),
+        variables=settings,
+        excerpts=signs.excerpts,
+        error_codes=tuple(codes),
+        shortened=not lines_left,
+    )
+    return Snapshot(devices=tuple(devices), pasted=pasted)
+
+
+def nothing_recognised(name: str) -> BadInput:
+    return BadInput(
+        f"nothing in {name} was recognised: no device listing and no known error. That does not mean that the machine "
+        "is healthy. Give the output of `sycl-ls` with the whole error, or run `syclcheck probe` there."
+    )
+
+
+def _options() -> re2.Options:
+    options = re2.Options()
+    options.case_sensitive, options.log_errors, options.max_mem = False, False, 16 * 2**20
+    options.encoding = re2.Options.Encoding.LATIN1
+    return options
+
+
+def _compile(pattern: str) -> re2._Regexp:
+    return re2.compile(pattern.encode(), _options())
+
+
+class _Signs:
+    """RE2 looks for all the patterns in one pass, in time that no input can make more than linear."""
+
+    def __init__(self, patterns: Sequence[str]) -> None:
+        self.excerpts: dict[str, str] = {}
+        self._patterns = patterns
+        self._spaced = [pattern.replace(" ?", r"\s*").replace(" ", r"\s+") for pattern in patterns]
+        self._set = re2.Set.SearchSet(_options())
+        for pattern in self._spaced:
+            self._set.Add(pattern.encode())
+        self._set.Compile()
+
+    def scan(self, block: bytes) -> None:
+        for place in sorted(self._set.Match(block) or ()):
+            if self._patterns[place] not in self.excerpts and (found := _compile(self._spaced[place]).search(block)):
+                line = " ".join(_line_at(block, found.start())[0].split())
+                start = max(
+                    line.lower().find(found[0].decode(errors="replace").lower().split()[0]) - EXCERPT_LENGTH // 2, 0
+                )
+                cut = line[start:][:EXCERPT_LENGTH] + "…" * (len(line) > start + EXCERPT_LENGTH)
+                self.excerpts[self._patterns[place]] = line if len(line) <= EXCERPT_LENGTH else "…" * bool(start) + cut
+
+
+def _blocks(chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
+    """Clean UTF-8 in blocks that end with a whole line."""
+    rest = b""
+    for text in codecs.iterdecode(chunks, encoding, errors="replace"):
+        for odd, plain in LOOKALIKES.items():
+            text = text.replace(odd, plain)
+        block = rest + text.encode(errors="replace")
+        end = block.rfind(b"\n", max(len(block) - LONGEST_LINE, 0)) + 1 or max(len(block) - LONGEST_LINE, 0)
+        yield COLOUR.sub(b"", block[:end])
+        rest = block[end:]
+    yield COLOUR.sub(b"", rest) + b"\n"
+
+
+def _line_at(block: bytes, position: int) -> tuple[str, int]:
+    """The line around a position, less quote marks and timestamps, and where the next begins."""
+    first, last = max(position - LONGEST_LINE // 8, 0), min(position + LONGEST_LINE, len(block))
+    start = block.rfind(b"\n", first, position) + 1 or first
+    end = block.find(b"\n", position + 1, last) + 1 or last
+    line = block[start:end].decode(errors="replace")
+    return line[LINE_START.match(line).end() :].strip(), end  # type: ignore[union-attr]

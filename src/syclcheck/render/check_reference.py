@@ -1,0 +1,53 @@
+"""The checks described, for `explain` and for docs/checks.md."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from ..checks import catalog
+from ..checks.base import Check
+from .markdown import inline
+from .terminal import BLANK, paragraph, table
+
+INTRODUCTION = """# Checks
+
+`syclcheck explain CHECK-ID` prints the same entries. `make docs` writes this page from the source.
+The checks stand in the order in which they run, from the kernel up.
+"""
+
+
+def commands_of(check: Check) -> str:
+    uses = {
+        "probe (opt-in)" if check.opt_in else "probe": check.on_machine,
+        "app": check.on_program,
+        "explain": check.signs or check.on_listing,
+    }
+    return ", ".join(command for command, used in uses.items() if used)
+
+
+def fields_of(check: Check) -> dict[str, str]:
+    fields = {"Symptom": check.symptom, "Cause": check.cause, "Affects": check.affects, "Fix": check.fix}
+    return {label: text for label, text in {**fields, "Used by": commands_of(check)}.items() if text}
+
+
+def one(check: Check, width: int) -> Iterator[RenderableType]:
+    yield from (paragraph(Text(f"{check.id}: ", "bold"), check.title, width), BLANK)
+    for label, text in {**fields_of(check), "Links": "\n".join(check.links)}.items():
+        if text:
+            yield paragraph(Text(f"{label:9}", "bold"), text, width)
+
+
+def index() -> Iterator[RenderableType]:
+    yield table(["Check", "About"], [[check.id, check.title] for check in catalog().values()], (1,))
+
+
+def page() -> str:
+    lines = [INTRODUCTION]
+    for check in catalog().values():
+        lines += [f"## {check.id}", "", f"{inline(check.title)}.", ""]
+        lines += [f"- **{label}:** {inline(text)}" for label, text in fields_of(check).items()]
+        lines += [*[f"- **Links:** {', '.join(check.links)}"] * bool(check.links), ""]
+    return "\n".join(lines)

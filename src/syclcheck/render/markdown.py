@@ -1,0 +1,135 @@
+"""A summary to paste into an issue."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import asdict
+
+from ..model.findings import Finding, Report
+from . import summary, sycl_ls
+
+# GitHub refuses a comment of more than 65,536 characters; this leaves room for the reporter's own words.
+LIMIT = 60_000
+CUT = "\n[cut here; the JSON report has the rest]"
+
+
+def inline(text: str) -> str:
+    escaped = re.sub(r"[\\`*\[\]|~#$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
+    # The joiner keeps GitHub from taking @name for a mention.
+    return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace("@", "@&zwj;")
+
+
+def render(report: Report) -> str:
+    room = 16_000
+    while len(text := "\n\n".join(_blocks(report, room)) + "\n") > LIMIT and room > 50:
+        room //= 2
+    return text if len(text) <= LIMIT else f"## syclcheck\n\n{inline(summary.verdict(report))}\n{CUT}\n"
+
+
+def verbose_listing(report: Report) -> str:
+    lines = []
+    for runtime in report.runtimes:
+        filters = sycl_ls.filters_in(report.host.variables, runtime.abi)
+        devices = [device for device in report.devices if device.runtime == runtime.path]
+        lines += [f"# {runtime.path}", *sycl_ls.banner(filters), *sycl_ls.verbose(runtime, devices, not filters)]
+    return "\n".join(lines)
+
+
+def _blocks(report: Report, room: int) -> Iterator[str]:
+    """`room` bounds each block of text, and through it the number of rows and findings."""
+
+    def fenced(text: str) -> str:
+        text = text if len(text) <= room else text[:room] + CUT
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+        return f"{fence}text\n{text}\n{fence}"
+
+    def folded(title: str, body: str) -> str:
+        return f"<details><summary>{title}</summary>\n\n{body}\n\n</details>"
+
+    def table(rows: Sequence[Sequence[str]]) -> str:
+        lines = ["| " + " | ".join(inline(cell[:room]) for cell in row) + " |" for row in rows[: room // 20]]
+        return "\n".join([lines[0], "|" + "---|" * len(rows[0]), *lines[1:]])
+
+    def described(finding: Finding) -> Iterator[str]:
+        yield f"**{summary.status_label(finding)}** {inline(finding.check)}: {inline(finding.summary[:room])}"
+        if evidence := [*finding.evidence, *(f"{title}\n{text}" for title, text in finding.comparison)]:
+            yield fenced("\n".join(evidence))
+        notes = [(label, text) for label, text in summary.details(finding, waivable=False) if label != "See"]
+        lines = [f"- {label}: {inline(text[:room])}" for label, text in notes]
+        lines += [f"- The evidence points to: {inline(finding.project)}"] if finding.project else []
+        known = [link for link in finding.links if re.fullmatch(r"https://github\.com/[\w./-]+", link)]
+        yield from filter(None, ["\n".join([*lines, *(f"- Known upstream: {link}" for link in known[:2])])])
+
+    yield f"## syclcheck {inline(report.syclcheck_version)}: {inline(summary.verdict(report))}"
+    if not report.pasted:
+        yield table([["", ""], *_system(report)])
+    everything = (*report.devices, *report.hidden_devices, *report.driver_only_devices)
+    for path in [runtime.path for runtime in report.runtimes] or (None,):
+        if len(report.runtimes) > 1:
+            yield f"### {inline(path or '')}"
+        devices = [
+            [
+                d.id,
+                summary.device_name(d),
+                d.driver_version or "",
+                d.pci_address or "",
+                d.ip_version or "",
+                d.hidden_by or "",
+            ]
+            for d in everything
+            if d.runtime == path
+        ]
+        if devices:
+            columns = zip(["Device", "Name", "Driver", "PCI address", "IP version", "Hidden by"], *devices, strict=True)
+            yield table(list(zip(*(column for column in columns if any(column[1:])), strict=True)))
+        if grid := summary.matrix(report, path):
+            yield table([[row[0], *row[2:]] for row in grid])
+        own = [finding for finding in report.findings if finding.runtime == path]
+        for finding in [finding for finding in own if finding.status not in ("pass", "skip")][: room // 20]:
+            yield from described(finding)
+        if quiet := [[f.status, f.check, f.summary] for f in own if f.status in ("pass", "skip")]:
+            yield folded("Passed and skipped", table([["Status", "Check", "Summary"], *quiet]))
+    for title, text in _attachments(report).items():
+        if text:
+            yield folded(title, fenced(text))
+
+
+def _system(report: Report) -> list[list[str]]:
+    host = report.host
+    places = {"container": host.container, "scheduler": host.scheduler, "WSL": host.wsl and "yes"}
+    rows = [["System", f"{host.system}, kernel {host.kernel}, {host.machine}"], ["CPU", host.cpu]]
+    rows += [[label.capitalize() if label.islower() else label, str(value)] for label, value in places.items() if value]
+    rows += [
+        ["GPU", f"{g.label} [{g.vendor_id:04x}:{g.device_id:04x}], kernel driver {g.driver or 'none'}"]
+        for g in host.gpus
+    ]
+    rows += [
+        ["Runtime", f"{summary.runtime_name(r)}, {r.origin}, {r.path} ({summary.runtime_reason(r)})"]
+        for r in report.runtimes
+    ]
+    rows += [["Compiler", text] for name, text in host.tools.items() if name.startswith("icpx")]
+    return rows + ([["Program", report.program.path]] if report.program else [])
+
+
+def _attachments(report: Report) -> dict[str, str]:
+    host = report.host
+    nodes = [asdict(node) for gpu in host.gpus for node in gpu.nodes]
+    python = {name: version for runtime in report.runtimes for name, version in runtime.python_packages.items()}
+    return {
+        "sycl-ls --verbose": verbose_listing(report),
+        "Variables": "\n".join(f"{name}={value}" for name, value in host.variables.items()),
+        "Driver packages and libraries": "\n".join(
+            [*(f"{name} {version}" for name, version in host.packages.items()), *host.libraries.values()]
+        ),
+        "Python packages": "\n".join(f"{name}=={version}" for name, version in python.items()),
+        "Boot options, device nodes and tools": "\n".join(
+            [
+                *[f"/proc/cmdline: {host.boot_options}"] * bool(host.tools),
+                *("{path} {mode} group {group} ({gid}), refused: {error}".format(**node) for node in nodes),
+                *(f"$ {command}\n{output}" for command, output in host.tools.items()),
+            ]
+        ),
+        "Not collected": "\n".join(host.not_collected),
+    }

@@ -1,0 +1,107 @@
+"""What every human-readable format says, as plain data."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from ..model.facts import Device, Runtime, Trial
+from ..model.findings import Finding, Report
+
+COLUMNS = {
+    "driver build": ("driver-build",),
+    "driver launch": ("driver-launch",),
+    "SYCL bundle": ("bundle",),
+    "from source": ("source-build",),
+    "SYCL launch": ("queue-launch",),
+    "peer copy": ("copy",),
+}
+# Worst first.
+CELLS = {
+    "crashed": "CRASHED",
+    "hung": "HUNG",
+    "failed": "FAILED",
+    "unbuilt": "NOT BUILT",
+    "wrong": "WRONG",
+    "error": "error",
+    "busy": "busy",
+    "ok": "ok",
+    "skipped": "-",
+}
+COUNTED_AS = {
+    "fail": "failed",
+    "error": "could not tell",
+    "warn": "warned",
+    "info": "noted",
+    "pass": "passed",
+    "skip": "skipped",
+}
+
+
+def runtime_name(runtime: Runtime) -> str:
+    return f"oneAPI {runtime.version}" if runtime.version else "release unknown"
+
+
+def runtime_reason(runtime: Runtime) -> str:
+    return runtime.reason + ", with the bundled CPU driver" * (runtime.origin == "bundled")
+
+
+def local_environment_note(report: Report) -> str | None:
+    local = report.host.local_environment
+    if not local or any(runtime.prefix.endswith(f"/{local}") for runtime in report.runtimes):
+        return None
+    return f"./{local} has a runtime too, but is not active. To test it: syclcheck probe --runtime {local}"
+
+
+def device_name(device: Device) -> str:
+    name = " ".join((device.name or device.platform or "unnamed").split())
+    return f"half of {name}" if device.parent else name
+
+
+def matrix(report: Report, runtime: str | None) -> list[list[str]]:
+    """The device-by-experiment table, heading first; empty if nothing was tried."""
+    trials = [t for t in report.trials if t.runtime == runtime and not t.environment and not t.subject]
+    devices = [d for d in (*report.devices, *report.driver_only_devices, *report.stand_ins) if d.runtime == runtime]
+    columns = {title: [t for t in trials if t.experiment in names] for title, names in COLUMNS.items()}
+    columns = {title: tried for title, tried in columns.items() if tried}
+    rows = [[d.id, device_name(d), *(_cell(d.id, tried) for tried in columns.values())] for d in devices]
+    return [["Device", "", *columns], *rows] if columns else []
+
+
+def _cell(device: str, trials: Sequence[Trial]) -> str:
+    outcomes = {"skipped"}
+    for trial in trials:
+        if device in (trial.targets or trial.devices):
+            unbuilt = trial.ok and trial.experiment == "bundle" and trial.targets.index(device) >= (trial.count or 0)
+            outcomes.add("unbuilt" if unbuilt else trial.outcome)
+    return next(text for outcome, text in CELLS.items() if outcome in outcomes)
+
+
+def verdict(report: Report) -> str:
+    counts = Counter("waived" if finding.waived else COUNTED_AS[finding.status] for finding in report.findings)
+    tally = ", ".join(f"{counts[word]} {word}" for word in (*COUNTED_AS.values(), "waived") if counts[word])
+    if report.pasted:
+        return "These are guesses from text. Only a run on the machine can confirm them."
+    if all(finding.status == "skip" for finding in report.findings):
+        return f"No check ran ({tally or 'none applies'})."
+    if report.assumed_gpus and not report.devices:
+        return f"{tally}. This was a replay on ocloc for {', '.join(report.assumed_gpus)}."
+    tested = report.program or any(not runtime.untestable for runtime in report.runtimes)
+    return f"{tally}." + " SYCL was not tested." * (not tested)
+
+
+def status_label(finding: Finding) -> str:
+    return "WAIVED" if finding.waived else finding.status.upper()
+
+
+def details(finding: Finding, waivable: bool) -> list[tuple[str, str]]:
+    """The labelled lines that follow a finding's evidence."""
+    lines = {
+        "Fix": finding.fix,
+        "Affects": finding.affects,
+        "Confirm": finding.confirm,
+        "Waived": finding.waived,
+        "See": finding.links[0] if finding.links else None,
+        "Waive": f"--ignore {finding.check}" if waivable and finding.is_problem and not finding.waived else None,
+    }
+    return [(label, text) for label, text in lines.items() if text]

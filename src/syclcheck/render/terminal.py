@@ -1,0 +1,107 @@
+"""Building blocks for the terminal. Everything is a rich Text, never markup, so outside text cannot style itself."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from rich import box
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from ..model.findings import Finding, Report
+from . import summary
+
+STYLES = {
+    "fail": "bold red",
+    "error": "bold magenta",
+    "warn": "bold yellow",
+    "info": "cyan",
+    "pass": "green",
+    "skip": "dim",
+}
+CELL_STYLES = {
+    "ok": "green",
+    "-": "dim",
+    "busy": "yellow",
+    **dict.fromkeys(filter(str.isupper, summary.CELLS.values()), "bold red"),
+}
+INDENT = 7
+LABEL_WIDTH = 9
+COMMANDS = ("sudo ", "export ", "unset ", "source ", "conda ", "syclcheck ")
+BLANK = Text()
+
+
+def table(heading: Sequence[str], rows: Sequence[Sequence[str]], flexible: Sequence[int] = (0,)) -> Table:
+    """Only the `flexible` columns wrap, so that ids and versions stay whole."""
+    made = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), show_header=any(heading))
+    for place, title in enumerate(heading):
+        longest = max((len(line) for row in (*rows, heading) for line in row[place].splitlines()), default=0)
+        made.add_column(Text(title), overflow="fold", no_wrap=place not in flexible and longest < 32)
+    for row in rows:
+        made.add_row(*(Text(cell, CELL_STYLES.get(cell, "")) for cell in row))
+    return made
+
+
+def paragraph(lead: Text | str, text: str, width: int, style: str = "") -> Text:
+    """Wraps under a hanging indent. Paths, commands and lines that must align stay whole, to be copied."""
+    indent, lines = len(lead), []
+    for line in text.splitlines() or [""]:
+        whole = line.startswith(COMMANDS) or text.endswith("^")
+        room = max(width - indent, 20)
+        lines += [line] if whole else textwrap.wrap(line, room, break_long_words=False, break_on_hyphens=False) or [""]
+    return Text.assemble(lead, (("\n" + " " * indent).join(lines), style), no_wrap=True, overflow="ignore")
+
+
+def findings(
+    shown: Sequence[Finding], width: int, waivable: bool = False, brief: bool = False
+) -> Iterator[RenderableType]:
+    margin = " " * INDENT
+    for finding in shown:
+        label = Text(f"{summary.status_label(finding):{INDENT}}", "dim" if finding.waived else STYLES[finding.status])
+        head = paragraph(label, f"{finding.check}: {finding.summary}", width)
+        head.stylize("bold", INDENT, INDENT + len(finding.check))
+        yield head
+        if brief and finding.status in ("pass", "skip"):
+            continue
+        yield from (paragraph(margin, line, width, "dim") for line in finding.evidence)
+        if finding.comparison:
+            titles, texts = zip(*finding.comparison, strict=True)
+            yield Padding(table(titles, [texts], range(len(titles))), (1, 0, 1, INDENT), expand=False)
+        for name, text in summary.details(finding, waivable):
+            yield paragraph(Text(f"{margin}{name:{LABEL_WIDTH}}", "bold" if name == "Fix" else "dim"), text, width)
+        if finding.is_problem:
+            yield BLANK
+
+
+def verdicts(report: Report, width: int, verbose: bool) -> Iterator[RenderableType]:
+    """What `probe`, `app` and `explain` of a saved report print."""
+    nothing_ran = all(finding.status == "skip" for finding in report.findings)
+    show_all = verbose or nothing_ran or bool(report.program) or len(report.findings) <= 3
+    if report.program:
+        yield paragraph(Text("Program  ", "bold"), report.program.path, width)
+    for runtime in report.runtimes or (None,):
+        path = runtime.path if runtime else None
+        about = (
+            f"{summary.runtime_name(runtime)} ({summary.runtime_reason(runtime)})\n{path}" if runtime else "none found"
+        )
+        yield paragraph(Text("Runtime  ", "bold"), about, width)
+        yield BLANK
+        if grid := summary.matrix(report, path):
+            yield table([title.replace(" ", "\n") for title in grid[0]], grid[1:], flexible=(1,))
+            if any(part.runtime == path for part in report.stand_ins):
+                yield paragraph(
+                    "", "Stand-ins are sub-devices that play a second device. They are not counted.", width, "dim"
+                )
+            yield BLANK
+        own = [f for f in report.findings if f.runtime == path and (show_all or f.status not in ("pass", "skip"))]
+        yield from findings(own, width, waivable=report.command == "probe", brief=not verbose and not nothing_ran)
+        if own and not own[-1].is_problem:
+            yield BLANK
+    if note := summary.local_environment_note(report):
+        yield paragraph("", note, width)
+    worst = next((finding.status for finding in report.findings if finding.is_problem and not finding.waived), "pass")
+    hint = " (-v shows all)" * (not show_all)
+    yield paragraph("", summary.verdict(report) + hint, width, STYLES["warn" if nothing_ran else worst])
