@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
+from itertools import pairwise
+
 from msgspec.structs import replace
 
 from ..model import selector
@@ -28,7 +30,7 @@ def _hides(devices: Sequence[Device]) -> list[str]:
 def _rejection(scope: Scope, variable: str) -> str | None:
     """The runtime's words, if it refuses to list devices until this variable is lifted."""
     steps = scope.trials("list-sycl", "list-sycl-unfiltered")
-    for before, after in zip(steps, steps[1:], strict=False):
+    for before, after in pairwise(steps):
         if after.subject == variable and before.broke and after.ok:
             return f"The runtime says: {first_words(before.message)}"
     return None

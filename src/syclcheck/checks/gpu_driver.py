@@ -255,9 +255,9 @@ CHECKS = (
             r"(cuda|hip) backend failed|<(CUDA|HIP)>.?\[ERROR\]|(PI|UR) (CUDA|HIP) ERROR|pi_die:.*(cuda|hip)": 75,
             r"lib(pi|ur_adapter)_(cuda|hip)\.so[\d.]*: (undefined symbol|version)": 88,
             r"lib(amd_comgr|amdhip64|hsa-runtime64|cupti)\.so[\d.]*:? (cannot open|=> not found)": 72,
-            r"lib(cuda|nvidia-ml)\.so[\d.]*:? (cannot open|=> not found)": 42,
+            r"lib(cuda|nvidia-ml)\.so[\d.]*:? (cannot open|=> not found)": 27,
             r"CUDA_ERROR_(UNSUPPORTED_PTX|SYSTEM_DRIVER_MISMATCH|NO_DEVICE|NOT_INITIALIZED)": 70,
         },
-        hints={r"nvidia-smi|rocm-smi|GeForce|Radeon": 10},
+        hints={r"nvidia-smi|rocm-smi|GeForce|Radeon": 20},
     ),
 )

@@ -83,14 +83,14 @@ def small_bar(scope: Scope) -> Iterator[Verdict]:
 
 
 def legacy_gpu(scope: Scope) -> Iterator[Verdict]:
+    has_legacy_driver = "libze_intel_gpu_legacy1.so.1" in scope.host.libraries
     for gpu in scope.lost_gpus:
         if gpu.family and gpu.family.support == "none":
             reason = f"no SYCL driver supports {gpu.family.name} graphics"
             yield replace(lost(scope, [gpu], reason), status="info")
-        elif gpu.family and gpu.family.support == "legacy":
-            if "libze_intel_gpu_legacy1.so.1" not in scope.host.libraries:
-                reason = f"Intel's drivers dropped {gpu.family.name} graphics after 24.35"
-                yield lost(scope, [gpu], reason, fix=LEGACY_FIX)
+        elif gpu.family and gpu.family.support == "legacy" and not has_legacy_driver:
+            reason = f"Intel's drivers dropped {gpu.family.name} graphics after 24.35"
+            yield lost(scope, [gpu], reason, fix=LEGACY_FIX)
 
 
 def legacy_in_listing(scope: Scope) -> Iterator[Guess]:

@@ -246,7 +246,7 @@ CHECKS = (
         on_program=program_finds_runtime,
         signs={
             (
-                r"lib(sycl|svml|mkl_|imf|intlc|irng|dnnl|iomp5|ur_loader|ccl|pti)[\w.-]*.?:? (cannot open|"
+                r"lib(sycl|svml|mkl_|imf|intlc|irng|dnnl|iomp5|ur_loader|ccl|pti)[\w-]*\.so[\d.]*.?:? (cannot open|"
                 r"=> not found|not found)"
             ): 90,
             (

@@ -15,7 +15,7 @@ from . import options
 def explain(subject: str | None, format_name: str, verbose: bool) -> None:
     """Diagnose pasted text (sycl-ls, clinfo -l, dpctl, llama.cpp, errors) or show a saved report.
 
-    With a check's id it describes the check. With no argument it reads standard input, or on a terminal lists the checks.
+    Given a check's id, it describes it. With no argument it reads a pipe, or on a terminal lists the checks.
     """
     from .. import checks
     from ..errors import BadInput, suggestion

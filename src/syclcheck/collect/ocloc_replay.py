@@ -35,7 +35,7 @@ def examine_each(bench: Bench, launch: Launch, runtime: Runtime | None, ip_versi
 
 
 def examine_mixture(bench: Bench, launch: Launch, runtime: Runtime | None, ip_versions: Sequence[str]) -> bool:
-    """Replays unlike GPUs together; if that fails, also the first alone, the workaround, and the search for the flag."""
+    """Replays unlike GPUs together. If that fails, it tries the workaround and searches for the flag at fault."""
     if len(ip_versions) < 2:
         return True
     worker = Worker(launch)

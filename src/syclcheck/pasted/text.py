@@ -20,7 +20,10 @@ MOST_NUMBERS = 200
 EXCERPT_LENGTH = 240
 # A match can span a line that the terminal wrapped.
 OVERLAP = 1024
-COLOUR = re.compile(rb"(?:\x1b|\xe2\x90\x9b|\^\[)\[[0-9;?]*[A-Za-z]")
+# One pattern for each way that the escape character arrives: `re` is fast only when a pattern starts with a literal.
+COLOURS = [re.compile(escape + rb"\[[0-9;?]*[A-Za-z]") for escape in (rb"\x1b", rb"\xe2\x90\x9b", rb"\^\[")]
+# A healthy machine's `sycl-ls --verbose` says this of each type that it lacks.
+NO_CHOICE = re.compile(rb"_selector\(\w*\)[ \t]*:[ \t]*No[ \t]+device")
 # What editors, chat tools and web pages make of plain characters.
 LOOKALIKES = {
     "\xa0": " ",
@@ -124,9 +127,15 @@ def _blocks(chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
             text = text.replace(odd, plain)
         block = rest + text.encode(errors="replace")
         end = block.rfind(b"\n", max(len(block) - LONGEST_LINE, 0)) + 1 or max(len(block) - LONGEST_LINE, 0)
-        yield COLOUR.sub(b"", block[:end])
+        yield _without_noise(block[:end])
         rest = block[end:]
-    yield COLOUR.sub(b"", rest) + b"\n"
+    yield _without_noise(rest) + b"\n"
+
+
+def _without_noise(block: bytes) -> bytes:
+    for colour in COLOURS:
+        block = colour.sub(b"", block)
+    return NO_CHOICE.sub(b"", block)
 
 
 def _line_at(block: bytes, position: int) -> tuple[str, int]:

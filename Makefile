@@ -1,0 +1,44 @@
+# Everything goes into an environment of its own: the `runtime` extra replaces the SYCL runtime wherever it is installed.
+PYTHON ?= python3
+ENV := .syclcheck-env
+BIN := $(ENV)/bin
+
+.PHONY: probe test lint lab benchmark docs record kernel
+
+probe: $(ENV)/has-runtime
+	@$(BIN)/syclcheck probe $(ARGS)
+
+test: $(ENV)/has-dev
+	$(BIN)/pytest $(ARGS)
+
+lint: $(ENV)/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict src
+
+lab: $(ENV)/has-dev
+	$(BIN)/python -m tests.lab.build
+	$(BIN)/pytest tests/lab $(ARGS)
+
+benchmark: $(ENV)/has-dev
+	$(BIN)/python -m tests.lab.build
+	$(BIN)/python -m benchmarks.speed
+
+docs: $(ENV)/has-dev
+	$(BIN)/python -m tests.generated_docs
+
+record: $(ENV)/has-dev
+	$(BIN)/python -m tests.lab.build
+	$(BIN)/python -m tests.lab.record
+
+kernel:
+	cd src/syclcheck/kernels && ocloc -q -spv_only -device tgllp -file probe.cl -output probe -output_no_suffix
+
+$(ENV)/has-runtime: pyproject.toml
+	$(PYTHON) -m venv $(ENV)
+	$(BIN)/python -m pip install --quiet --editable '.[runtime]'
+	@touch $@
+
+$(ENV)/has-dev: $(ENV)/has-runtime
+	$(BIN)/python -m pip install --quiet --editable '.[runtime,dev]'
+	@touch $@

@@ -1,0 +1,161 @@
+"""Sets up the lab: `python -m tests.lab.build`, as root on x86-64 Debian. What is already there is kept."""
+
+import os
+import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import tomli
+
+from syclcheck import kernels
+from tests.lab.sandbox import CONTROLS, ICPX, LIBRARIES, POCL, ROOT, Sandbox
+from tests.support.wheels import LAB, PROJECT, RELEASES, once, pip_install, run, runtime
+
+HERE = Path(__file__).parent
+TOOLS = {"mmdebstrap": "mmdebstrap", "bwrap": "bubblewrap", "g++": "g++", "git": "git"}
+DRIVER_PACKAGES = "intel-ocloc,intel-opencl-icd,libze-intel-gpu1,libze1,libze-dev,opencl-c-headers,python3,g++"
+OLD_PACKAGES = "intel-opencl-icd,libze1,libstdc++6"
+DPCTL = {"2024.2.1": "0.17.0", "2026.2.1": "0.22.1"}
+ONEDPL = ("2022.6.1", "2022.7.0")
+
+
+def main():
+    if os.geteuid():
+        sys.exit("The lab needs root, for mmdebstrap and bubblewrap.")
+    if not shutil.which("micromamba"):
+        sys.exit("The lab needs micromamba on PATH, for icpx and PoCL from conda-forge.")
+    if missing := [package for tool, package in TOOLS.items() if not shutil.which(tool)]:
+        run("apt-get", "update", "-qq")
+        run("apt-get", "install", "-y", "-qq", *missing)
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda step: step(), (runtimes, debian_roots, conda_environments)))
+    python_packages()
+    shims()
+    controls()
+    programs()
+
+
+def runtimes():
+    for release in RELEASES:
+        runtime(release)
+    for release, version in DPCTL.items():
+        # Only its C library is used, so any Python's wheel will do.
+        site = runtime(release) / "lib/python3.11/site-packages"
+        if not (site / "dpctl").exists():
+            pip_install("--no-deps", "--only-binary=:all:", "--python-version=3.11", "--target", site, f"dpctl=={version}")
+    for version in ONEDPL:
+        with once(f"onedpl-{version}") as folder:
+            if folder:
+                pip_install("--no-deps", "--prefix", folder, f"onedpl-devel=={version}")
+
+
+def debian_roots():
+    """Debian testing has a GPU driver that can simulate GPUs; Debian 12 has the old libraries."""
+    for name, suite, variant, packages in (
+        ("root", "forky", "essential", DRIVER_PACKAGES),
+        ("old-root", "bookworm", "extract", OLD_PACKAGES),
+    ):
+        with once(name, packages) as folder:
+            if folder:
+                run("apt-get", "update", "-qq")
+                sources = run("apt-get", "indextargets", "--format", "$(REPO_URI)", "Created-By: Packages").split()
+                mirror = next(source for source in sources if source.endswith("/debian/"))
+                same_checks = [f"--aptopt={line}" for line in run("apt-config", "dump").splitlines() if "Acquire::Check-" in line]
+                run("mmdebstrap", "--quiet", f"--variant={variant}", f"--include={packages}", *same_checks, suite, folder, mirror)
+
+
+def conda_environments():
+    wanted = {prefix: [f"dpcpp_impl_linux-64={release}"] for release, prefix in ICPX.items()}
+    wanted[POCL] = ["pocl-cpu=7.1", "ocl-icd"]
+    wanted |= {LAB / f"python-{version}": [f"python={version}"] for version in ("3.10", "3.13")}
+    for prefix, packages in wanted.items():
+        with once(prefix.name, " ".join(packages)) as folder:
+            if folder:
+                run("micromamba", "create", "--quiet", "--yes", "--prefix", folder, "--channel", "conda-forge", *packages)
+
+
+def python_packages():
+    """The base install's dependencies, for the root's own Python."""
+    requirements = tomli.loads((PROJECT / "pyproject.toml").read_text())["project"]["dependencies"]
+    version = os.readlink(ROOT / "usr/bin/python3").removeprefix("python")
+    with once("site", f"{version} {requirements}") as folder:
+        if folder:
+            pip_install("--only-binary=:all:", f"--python-version={version}", "--target", folder, *requirements)
+            Sandbox().check("python3", "-m", "compileall", "-q", folder)
+
+
+def recipe(*sources):
+    return "".join(Path(source).read_text() for source in (__file__, *sources))
+
+
+def shims():
+    with once("shims", recipe(HERE / "level_zero_shim.c", HERE / "faulty_icd.c")) as folder:
+        if folder:
+            folder.mkdir()
+            driver = "-Wl,--no-as-needed", f"{LIBRARIES}/libze_intel_gpu.so.1"
+            Sandbox().check("gcc", "-shared", "-fPIC", HERE / "level_zero_shim.c", "-o", folder / "level_zero.so", *driver)
+            Sandbox().check("gcc", "-w", "-shared", "-fPIC", HERE / "faulty_icd.c", "-o", folder / "libfaulty.so")
+            old = folder / "old-ocloc"
+            old.mkdir()
+            for library in (LAB / f"old-root{LIBRARIES}").glob("lib*.so*"):
+                if library.name == "libocloc.so" or not (ROOT / LIBRARIES[1:] / library.name).exists():
+                    (old / library.name).symlink_to(library)
+
+
+def controls():
+    """The shipped reproducers, built by g++ against each release's own headers and library."""
+    sources = [Path(kernels.path(kernels.REPRODUCERS[check])) for check in CONTROLS]
+    with once("controls", recipe(HERE / "embedded_kernel.cpp", *sources)) as folder:
+        if not folder:
+            return
+        folder.mkdir()
+        (folder / "empty.cl").write_text("kernel void empty() {}\n")
+        to_spirv = "-q", "-spv_only", "-device", "tgllp", "-output_no_suffix", "-out_dir", folder, "-output", "empty"
+        Sandbox().check("ocloc", "-file", folder / "empty.cl", *to_spirv)
+
+        def build(release):
+            # The 2024 wheels have no headers.
+            include = (ICPX["2024.2"] if release < "2025" else runtime(release)) / "include"
+            compiler = "g++", "-std=c++17", "-w", f"-I{include}", f"-I{include}/sycl"
+            kernel, library = folder / f"kernel-{release}.o", runtime(release) / "lib"
+            run(*compiler, f'-DKERNEL_FILE="{folder}/empty.spv"', "-c", HERE / "embedded_kernel.cpp", "-o", kernel)
+            for check, source in zip(CONTROLS, sources, strict=True):
+                linking = f"-L{library}", f"-Wl,-rpath-link,{library}", "-lsycl"
+                run(*compiler, source, kernel, "-o", folder / f"{check}-{release}", *linking)
+
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            list(pool.map(build, RELEASES))
+
+
+def icpx(release, *arguments):
+    prefix = ICPX[release]
+    paths = "--gcc-toolchain=/usr", "--sysroot=/", f"-I{prefix}/include", f"-L{prefix}/lib"
+    return prefix / "bin/icpx", "-fsycl", "-w", *arguments, *paths
+
+
+def programs():
+    """Users' programs, for `syclcheck app`. They have no RPATH, so each test chooses their runtime."""
+    sources = {path.stem: path for path in sorted((HERE / "programs").iterdir())}
+    with once("programs", recipe(*sources.values())) as folder:
+        if not folder:
+            return
+        folder.mkdir()
+        old, new = (f"-I{next((LAB / f'onedpl-{version}').glob('**/include'))}" for version in ONEDPL)
+        builds = {
+            "global-queue": ("2025.3", sources["global_queue"]),
+            "libglobal-queue.so": ("2025.3", "-shared", "-fPIC", sources["global_queue"]),
+            "queue-in-main": ("2025.3", sources["queue_in_main"]),
+            "onedpl-old": ("2024.2", old, sources["includes_onedpl"]),
+            "onedpl-old-cured": ("2024.2", old, "-DONEDPL_USE_PREDEFINED_POLICIES=0", sources["includes_onedpl"]),
+            "onedpl-new": ("2024.2", new, sources["includes_onedpl"]),
+            "onedpl-new-own-queue": ("2024.2", new, "-DOWN_QUEUE", sources["includes_onedpl"]),
+        }
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            list(pool.map(lambda name: run(*icpx(*builds[name], "-o", folder / name)), builds))
+        ahead_of_time = "-fsycl-targets=intel_gpu_bmg_g21", sources["queue_in_main"], "-o", folder / "for-battlemage"
+        Sandbox().check(*icpx("2025.3", *ahead_of_time))
+
+
+if __name__ == "__main__":
+    main()

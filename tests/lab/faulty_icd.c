@@ -1,0 +1,93 @@
+/* An OpenCL driver that is a real one (LAB_REAL_ICD) with one fault (LAB_FAULT):
+   "build-segfault", "build-abort", "build-hang", or "lose-copies", which drops copies between two devices. */
+#define _GNU_SOURCE
+#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl_icd.h>
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { MOST_ALLOCATIONS = 256 };
+
+static cl_icd_dispatch real;
+static clDeviceMemAllocINTEL_fn real_allocate;
+static clEnqueueMemcpyINTEL_fn real_copy;
+static struct {
+  const void *memory;
+  cl_device_id device;
+} allocations[MOST_ALLOCATIONS];
+static unsigned allocation_count;
+
+static bool has_fault(const char *name) { return !strcmp(getenv("LAB_FAULT"), name); }
+
+static cl_int build(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
+                    void (*notify)(cl_program, void *), void *data) {
+  if (has_fault("build-segfault")) raise(SIGSEGV);
+  if (has_fault("build-abort")) fputs("the faulty driver gives up\n", stderr), abort();
+  while (has_fault("build-hang")) pause();
+  return real.clBuildProgram(program, count, devices, options, notify, data);
+}
+
+static void *allocate(cl_context context, cl_device_id device, const cl_mem_properties_intel *properties, size_t size,
+                      cl_uint alignment, cl_int *status) {
+  void *memory = real_allocate(context, device, properties, size, alignment, status);
+  allocations[allocation_count % MOST_ALLOCATIONS].memory = memory;
+  allocations[allocation_count++ % MOST_ALLOCATIONS].device = device;
+  return memory;
+}
+
+static cl_device_id owner_of(const void *memory) {
+  for (unsigned place = allocation_count; place-- > 0;)
+    if (allocations[place % MOST_ALLOCATIONS].memory == memory) return allocations[place % MOST_ALLOCATIONS].device;
+  return NULL;
+}
+
+static cl_int copy(cl_command_queue queue, cl_bool blocking, void *to, const void *from, size_t size, cl_uint count,
+                   const cl_event *waits, cl_event *event) {
+  const bool between_devices = owner_of(to) && owner_of(from) && owner_of(to) != owner_of(from);
+  return real_copy(queue, blocking, to, from, between_devices ? size / 2 : size, count, waits, event);
+}
+
+static void *extension(cl_platform_id platform, const char *name) {
+  void *function = real.clGetExtensionFunctionAddressForPlatform(platform, name);
+  if (!has_fault("lose-copies")) return function;
+  if (!strcmp(name, "clDeviceMemAllocINTEL")) return real_allocate = function, (void *)allocate;
+  if (!strcmp(name, "clEnqueueMemcpyINTEL")) return real_copy = function, (void *)copy;
+  return function;
+}
+
+/* syclcheck finds a device's driver by where this function lives. */
+static cl_int device_info(cl_device_id device, cl_device_info name, size_t size, void *value, size_t *written) {
+  return real.clGetDeviceInfo(device, name, size, value, written);
+}
+
+static void *from_real_driver(const char *name) {
+  void *(*look_up)(const char *) = dlsym(dlopen(getenv("LAB_REAL_ICD"), RTLD_NOW), "clGetExtensionFunctionAddress");
+  return look_up(name);
+}
+
+static cl_int platforms(cl_uint room, cl_platform_id *out, cl_uint *count) {
+  const cl_int status = ((clIcdGetPlatformIDsKHR_fn)from_real_driver("clIcdGetPlatformIDsKHR"))(room, out, count);
+  if (status || !out || real.clBuildProgram) return status;
+  cl_icd_dispatch *table = *(cl_icd_dispatch **)out[0];
+  const uintptr_t page = (uintptr_t)table & ~(uintptr_t)4095;
+  mprotect((void *)page, (uintptr_t)(table + 1) - page, PROT_READ | PROT_WRITE);
+  real = *table;
+  table->clBuildProgram = build;
+  table->clGetDeviceInfo = device_info;
+  table->clGetExtensionFunctionAddressForPlatform = extension;
+  return status;
+}
+
+void *clGetExtensionFunctionAddress(const char *name) {
+  if (!strcmp(name, "clIcdGetPlatformIDsKHR")) return platforms;
+  /* Without these a loader would take its functions from the real driver, not from the table. */
+  if (!strncmp(name, "clIcd", 5)) return NULL;
+  return from_real_driver(name);
+}

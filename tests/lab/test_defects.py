@@ -1,0 +1,212 @@
+"""The compiler-free verdicts, held against compiled C++ on the same runtime and driver."""
+
+import subprocess
+import zipfile
+
+import pytest
+
+from tests.lab.sandbox import A770, B580, CONTROLS, ICPX, MAX1550, POCL, UHD770, wheel
+from tests.support.tiny_driver import register
+from tests.support.wheels import RELEASES, WITH_DEVICE0_DEFECT
+
+STATUS_OF_CONTROL = {0: "pass", 1: "fail", 77: "skip"}
+
+
+@pytest.mark.parametrize("cards", [(B580, UHD770), (B580, B580.replace("/03", "/06"))], ids=["unlike", "like"])
+@pytest.mark.parametrize("release", RELEASES)
+def test_verdicts_equal_the_compiled_controls(lab, release, cards):
+    machine = lab.with_cards(*cards)
+    result = machine.using(release).probe()
+    controls = {check: machine.control(check, release) for check in CONTROLS}
+    assert {check: result.finding(check)["status"] for check in CONTROLS} == {
+        check: STATUS_OF_CONTROL[control.status] for check, control in controls.items()
+    }
+    assert ("INVALID_QUEUE" in controls["device0-only-build"].out) == (release in WITH_DEVICE0_DEFECT)
+    assert controls["ocloc-mixed-gpus"].status == (release > "2025" and UHD770 in cards)
+    assert not [problem for problem in result.problems if problem[1] == "error"]
+
+
+def test_device0_names_the_unbuilt_gpu_and_a_workaround_that_launched(lab):
+    result = lab.with_cards(B580, UHD770).using("2024.2.1").probe()
+    finding = result.finding("device0-only-build")
+    assert finding["devices"] == ["level_zero:1"]
+    assert "tried here: works" in finding["fix"]
+    assert [t["targets"] for t in result.trials("queue-launch") if t["subject"]] == [["level_zero:1"]]
+
+
+def test_device0_is_a_warning_where_opencl_masks_it(lab):
+    machine = lab.with_gpus(2).having(ONEAPI_DEVICE_SELECTOR="opencl:*")
+    assert machine.control("device0-only-build", "2025.0.5").status == 0
+    assert machine.using("2025.0.5").probe().finding("device0-only-build")["status"] == "warn"
+
+
+def test_simulated_gpus_give_wrong_numbers_once(lab):
+    result = lab.with_gpus(2).using("2025.3.2").probe()
+    assert result.problems == [("context-build", "fail")]
+    assert "wrong numbers" in result.finding("context-build")["summary"]
+    assert len(result.finding("context-build")["devices"]) == 4
+
+
+@pytest.mark.parametrize("release", [release for release in RELEASES if release > "2025"])
+def test_ocloc_mismatch_names_the_flag_and_a_tried_workaround(lab, release):
+    finding = lab.with_cards(B580, UHD770).using(release).probe("--select", "ocloc-mixed-gpus").finding("ocloc-mixed-gpus")
+    assert "+__opencl_c_read_write_images" in finding["evidence"][0]
+    assert "-cl-std=CL3.0 (tried here: works)" in finding["fix"]
+    (_, alone), (_, together) = finding["comparison"]
+    assert "-device 83902464" in alone
+    assert "-device" not in together
+
+
+def test_not_every_unlike_pair_fails(lab):
+    machine = lab.with_cards(MAX1550, UHD770)
+    assert machine.using("2025.3.2").probe("--select", "ocloc-mixed-gpus").status == 0
+    assert machine.control("ocloc-mixed-gpus", "2025.3.2").status == 0
+
+
+def test_a_failing_pair_is_found_inside_a_passing_whole(lab):
+    result = lab.with_cards(MAX1550, A770, UHD770).using("2025.3.2").probe("--select", "ocloc-mixed-gpus")
+    assert result.finding("ocloc-mixed-gpus")["devices"] == ["level_zero:1", "level_zero:2"]
+
+
+@pytest.mark.parametrize(
+    ("gpus", "status"),
+    [("20.1.0,12.2.0", 1), ("0xe20b,a780", 1), ("bmg-g21,adl-s", 1), ("12.60.7,12.2.0", 0), ("20.1.0,20.1.0", 0)],
+)
+def test_assumed_gpus_are_answered_by_a_replay(lab, gpus, status):
+    result = lab.probe("--assume-gpus", gpus)
+    assert result.status == status
+    assert "replay" in result.finding("ocloc-mixed-gpus")["summary"]
+
+
+def test_an_unknown_product_name_is_refused(lab):
+    result = lab.probe("--assume-gpus", "20.1.0,voodoo2")
+    assert (result.status, "voodoo2" in result.err) == (2, True)
+
+
+def test_an_ocloc_ignorant_of_a_device_never_passes(lab):
+    result = lab.probe("--assume-gpus", "12.55.8,9.0.9")
+    assert "does not know the GPU 9.0.9" in result.finding("ocloc-too-old")["summary"]
+    assert [finding["status"] for finding in result.findings("ocloc-mixed-gpus")] == ["skip"]
+
+
+def test_debian_12s_ocloc_is_too_old(lab):
+    result = lab.having(LD_LIBRARY_PATH="/lab/shims/old-ocloc").probe("--assume-gpus", "12.55.8,12.2.0")
+    assert "too old" in result.finding("ocloc-too-old")["summary"]
+    assert [finding["status"] for finding in result.findings("ocloc-mixed-gpus")] == ["skip"]
+
+
+def test_an_absent_ocloc_is_a_skip(own_root):
+    (own_root.root / "usr/lib/x86_64-linux-gnu/libocloc.so").unlink()
+    result = own_root.with_cards(B580, UHD770).using("2025.3.2").probe("--select", "ocloc-mixed-gpus")
+    assert (result.status, result.finding("ocloc-mixed-gpus")["status"]) == (3, "skip")
+
+
+def test_base_install_on_one_gpu(lab):
+    result = lab.with_gpus(1).using("2025.0.5").probe()
+    assert result.finding("device0-only-build")["status"] == "warn"
+    for check in CONTROLS[1:]:
+        assert (result.finding(check)["status"], result.finding(check)["summary"]) == ("skip", "One device: cannot bite.")
+
+
+def test_a_hidden_gpu_sees_no_build_or_launch(lab, scratch):
+    machine = lab.with_cards(B580, UHD770, A770).having(ONEAPI_DEVICE_SELECTOR="level_zero:1,2", LAB_LOG=scratch / "used")
+    result = machine.using("2026.2.1").probe("--peer-copy")
+    assert set((scratch / "used").read_text().split()) == {"1", "2"}
+    assert [device["selector"] for device in result.report["hidden_devices"]] == ["level_zero:0"]
+
+
+def test_pyopencl_leaves_hidden_devices_alone(lab):
+    result = lab.with_gpus(2).using("2025.3.2").having(ONEAPI_DEVICE_SELECTOR="opencl:1").probe()
+    assert {device for trial in result.report["trials"] for device in trial["devices"]} == {"opencl:1"}
+    assert result.report["devices"][0]["driver_position"] == [0, 1]
+
+
+def test_two_identical_cards_stay_two_across_backends(lab):
+    devices = lab.with_gpus(2).using("2025.3.2").list().report["devices"]
+    assert sorted(device["physical_id"] for device in devices) == ["gpu0", "gpu0", "gpu1", "gpu1"]
+
+
+def test_six_two_tile_cards(lab):
+    machine = lab.with_cards(*(f"12.60.7/0bd5/{bus:02x}" for bus in range(1, 7) for _ in range(2)))
+    result = machine.using("2025.3.2").probe("--select", "device-identity,flat-hierarchy,expectations", "--expect", "gpu==12")
+    assert result.status == 0
+    assert "12 GPUs on 6 cards" in result.finding("device-identity")["summary"]
+    assert result.finding("flat-hierarchy")["status"] == "info"
+
+
+def test_a_broken_shared_context_is_one_finding(lab):
+    machine = lab.with_cards(B580, B580.replace("/03", "/06")).having(LAB_FAULT="shared-context")
+    result = machine.using("2025.3.2").probe("--ignore", "context-build")
+    assert machine.control("multi-gpu-context-regression", "2025.3.2").status == 1
+    assert result.problems == [("multi-gpu-context-regression", "fail")]
+    assert "other Level Zero adapter" in result.finding("multi-gpu-context-regression")["evidence"][0]
+
+
+def test_a_full_gpu_is_skipped(lab):
+    result = lab.with_cards(B580, UHD770).having(LAB_FAULT="full").using("2025.1.0").probe("--ignore", "ocloc-mixed-gpus")
+    assert result.problems == []
+    assert "full or busy" in result.finding("context-build")["summary"]
+
+
+def test_igpu_beside_a_card_gives_the_cards_selector(lab):
+    finding = lab.with_cards(UHD770, B580).using("2025.3.2").probe("--select", "igpu-dgpu").finding("igpu-dgpu")
+    assert "default selector picks level_zero:" in finding["summary"]
+    assert finding["fix"].endswith("ONEAPI_DEVICE_SELECTOR=level_zero:1")
+
+
+def test_pocl_really_executes_on_several_devices(lab):
+    result = lab.with_pocl(2).using("2026.2.1").probe("--peer-copy")
+    assert result.problems == []
+    assert result.finding("peer-copy")["status"] == "pass"
+    assert [trial["outcome"] for trial in result.trials("queue-launch")] == ["ok", "ok"]
+
+
+def faulty_pocl(lab, scratch, fault):
+    vendors = register(scratch / "vendors", "faulty", "/lab/shims/libfaulty.so")
+    return lab.with_pocl(2).having(OCL_ICD_VENDORS=vendors, LAB_REAL_ICD=POCL / "lib/libpocl.so.2", LAB_FAULT=fault)
+
+
+def test_peer_copy_is_opt_in_and_catches_lost_data(lab, scratch):
+    machine = faulty_pocl(lab, scratch, "lose-copies").using("2026.2.1")
+    assert machine.probe("--select", "peer-copy").problems == [("peer-copy", "fail")]
+    assert machine.probe().trials("copy") == []
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [("build-segfault", "(SIGSEGV) at the step 'build'"), ("build-abort", "driver gives up"), ("build-hang", "hung")],
+)
+def test_a_driver_that_dies_in_a_build_leaves_the_other_results(lab, scratch, fault, words):
+    result = faulty_pocl(lab, scratch, fault).with_gpus(2).using("2026.2.1").probe("--timeout", "4")
+    dying = next(finding for finding in result.findings("context-build") if "opencl:0" in finding["devices"])
+    assert dying["status"] == "fail"
+    assert words in dying["evidence"][0]
+    assert {check for check, status in result.problems if status != "warn"} == {"context-build"}
+    assert result.finding("device0-only-build")["status"] == "pass"
+
+
+@pytest.mark.parametrize(("release", "device0", "ocloc"), [("2024.2", "failed", "ok"), ("2025.3", "ok", "failed")])
+def test_compile_agrees_with_the_probes(lab, release, device0, ocloc):
+    result = lab.with_cards(B580, UHD770).having(CONDA_PREFIX=ICPX[release], OCL_ICD_VENDORS="/nonexistent").probe("--compile")
+    compiled = {trial["subject"]: trial["outcome"] for trial in result.trials("compiled")}
+    assert [compiled[check] for check in CONTROLS] == [device0, ocloc, "ok", "ok"]
+    for check in CONTROLS:
+        assert (result.finding(check)["status"] == "fail") == (compiled[check] == "failed")
+        assert result.finding(check)["evidence"][-1].startswith("Compiled reproducer")
+
+
+@pytest.mark.parametrize(
+    ("runtime", "check", "words"),
+    [(wheel("2025.0.5"), "ocloc-mixed-gpus", "read_write"), (ICPX["2024.2"], "device0-only-build", "INVALID_QUEUE")],
+)
+def test_a_reports_reproducer_fails_the_same_way(lab, scratch, runtime, check, words):
+    machine = lab.with_cards(B580, UHD770)
+    assert machine.syclcheck("report", "--runtime", runtime, "-o", scratch / "report.zip").status == 0
+    with zipfile.ZipFile(scratch / "report.zip") as archive:
+        archive.extractall(scratch)
+    folder = scratch / "reproducers" / check
+    instruction = next(line.strip() for line in (folder / "README.md").read_text().splitlines() if line.startswith("    "))
+    ran = machine.run("sh", "-c", f"cd {folder} && {instruction}")
+    assert ran.status == 1, ran.err
+    assert words in ran.out
+    assert subprocess.run(["grep", "-r", "lab-node7", scratch], check=False).returncode == 1

@@ -1,0 +1,77 @@
+"""Installs as a stranger would: from a wheel and from a git URL, outside the checkout."""
+
+import hashlib
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.command import clean_environment, execute
+from tests.support.wheels import LAB, PROJECT, run
+
+UV = Path(sys.executable).parent / "uv"
+
+
+@pytest.fixture(scope="module")
+def sources(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sources")
+    repository = folder / "repository"
+    shutil.copytree(PROJECT / "src", repository / "src", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(PROJECT / name, repository)
+    git = "git", "-C", repository, "-c", "user.name=test", "-c", "user.email=test@example.invalid"
+    for command in (["init", "-q"], ["add", "."], ["commit", "-qm", "Test"]):
+        run(*git, *command)
+    run(sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", folder, repository)
+    return {"wheel": next(folder.glob("*.whl")).as_uri(), "git": f"git+{repository.as_uri()}"}
+
+
+def new_environment(folder, version):
+    run(LAB / f"python-{version}/bin/python", "-m", "venv", folder)
+    return folder / "bin/python"
+
+
+def install(python, installer, requirement):
+    if installer == "uv":
+        run(UV, "pip", "install", "--quiet", "--python", python, requirement, env={**os.environ, "UV_SYSTEM_CERTS": "1"})
+    else:
+        run(python, "-m", "pip", "install", "--quiet", "--no-compile", requirement)
+
+
+def probe(environment):
+    return execute([environment / "bin/syclcheck", "probe", "--format", "json"], clean_environment())
+
+
+@pytest.mark.parametrize("version", ["3.10", "3.13"])
+@pytest.mark.parametrize("installer", ["pip", "uv"])
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_probe_runs(scratch, sources, source, installer, version):
+    install(new_environment(scratch, version), installer, f"syclcheck[runtime] @ {sources[source]}")
+    result = probe(scratch)
+    assert (result.status, result.problems) == (0, [])
+    assert result.finding("device0-only-build")["status"] == "pass"
+
+
+def test_base_install_is_small_and_leaves_a_runtime_alone(scratch, sources):
+    python = new_environment(scratch, "3.13")
+    install(python, "pip", "intel-sycl-rt==2025.0.5")
+    install(python, "pip", "intel-opencl-rt==2025.0.5")
+
+    def contents():
+        files = (path for path in scratch.rglob("*") if path.is_file() and not path.is_symlink() and path.suffix != ".pyc")
+        return {path: hashlib.sha1(path.read_bytes()).digest() for path in files}
+
+    before = contents()
+    install(python, "pip", f"syclcheck @ {sources['wheel']}")
+    after = contents()
+    assert {path: after.get(path) for path in before} == before
+    assert sum(path.stat().st_size for path in after.keys() - before.keys()) < 100 * 10**6
+
+    unregistered = probe(scratch)
+    assert unregistered.problems == [("unregistered-icd", "fail")]
+    assert "OCL_ICD_FILENAMES" in unregistered.finding("unregistered-icd")["fix"]
+    environment = clean_environment(OCL_ICD_FILENAMES=scratch / "lib/libintelocl.so")
+    result = execute([scratch / "bin/syclcheck", "probe", "--format", "json"], environment)
+    assert result.problems == [("device0-only-build", "warn")]
