@@ -1,5 +1,5 @@
 /* An OpenCL driver that is a real one (LAB_REAL_ICD) with one fault (LAB_FAULT):
-   "build-segfault", "build-abort", "build-hang", or "lose-copies", which drops copies between two devices. */
+   "build-segfault", "build-abort", "build-hang", or "lose-copies", which halves copies between two devices. */
 #define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
@@ -13,16 +13,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MOST_ALLOCATIONS = 256 };
-
 static cl_icd_dispatch real;
-static clDeviceMemAllocINTEL_fn real_allocate;
+static clHostMemAllocINTEL_fn real_allocate;
 static clEnqueueMemcpyINTEL_fn real_copy;
-static struct {
-  const void *memory;
-  cl_device_id device;
-} allocations[MOST_ALLOCATIONS];
-static unsigned allocation_count;
+static void *staging;
 
 static bool has_fault(const char *name) { return !strcmp(getenv("LAB_FAULT"), name); }
 
@@ -34,30 +28,23 @@ static cl_int build(cl_program program, cl_uint count, const cl_device_id *devic
   return real.clBuildProgram(program, count, devices, options, notify, data);
 }
 
-static void *allocate(cl_context context, cl_device_id device, const cl_mem_properties_intel *properties, size_t size,
-                      cl_uint alignment, cl_int *status) {
-  void *memory = real_allocate(context, device, properties, size, alignment, status);
-  allocations[allocation_count % MOST_ALLOCATIONS].memory = memory;
-  allocations[allocation_count++ % MOST_ALLOCATIONS].device = device;
-  return memory;
+static void *allocate_staging(cl_context context, const cl_mem_properties_intel *properties, size_t size,
+                              cl_uint alignment, cl_int *status) {
+  return staging = real_allocate(context, properties, size, alignment, status);
 }
 
-static cl_device_id owner_of(const void *memory) {
-  for (unsigned place = allocation_count; place-- > 0;)
-    if (allocations[place % MOST_ALLOCATIONS].memory == memory) return allocations[place % MOST_ALLOCATIONS].device;
-  return NULL;
-}
-
+/* SYCL's OpenCL adapter copies between devices through host memory that it allocates for the purpose. */
 static cl_int copy(cl_command_queue queue, cl_bool blocking, void *to, const void *from, size_t size, cl_uint count,
                    const cl_event *waits, cl_event *event) {
-  const bool between_devices = owner_of(to) && owner_of(from) && owner_of(to) != owner_of(from);
+  const bool between_devices = from == staging;
+  if (between_devices) staging = NULL;
   return real_copy(queue, blocking, to, from, between_devices ? size / 2 : size, count, waits, event);
 }
 
 static void *extension(cl_platform_id platform, const char *name) {
   void *function = real.clGetExtensionFunctionAddressForPlatform(platform, name);
   if (!has_fault("lose-copies")) return function;
-  if (!strcmp(name, "clDeviceMemAllocINTEL")) return real_allocate = function, (void *)allocate;
+  if (!strcmp(name, "clHostMemAllocINTEL")) return real_allocate = function, (void *)allocate_staging;
   if (!strcmp(name, "clEnqueueMemcpyINTEL")) return real_copy = function, (void *)copy;
   return function;
 }
@@ -79,6 +66,9 @@ static cl_int platforms(cl_uint room, cl_platform_id *out, cl_uint *count) {
   const uintptr_t page = (uintptr_t)table & ~(uintptr_t)4095;
   mprotect((void *)page, (uintptr_t)(table + 1) - page, PROT_READ | PROT_WRITE);
   real = *table;
+  /* These two mark a driver whose functions the loader fetches by name, which would pass the table by. */
+  table->clGetPlatformIDs = NULL;
+  table->clUnloadCompiler = NULL;
   table->clBuildProgram = build;
   table->clGetDeviceInfo = device_info;
   table->clGetExtensionFunctionAddressForPlatform = extension;
@@ -87,7 +77,5 @@ static cl_int platforms(cl_uint room, cl_platform_id *out, cl_uint *count) {
 
 void *clGetExtensionFunctionAddress(const char *name) {
   if (!strcmp(name, "clIcdGetPlatformIDsKHR")) return platforms;
-  /* Without these a loader would take its functions from the real driver, not from the table. */
-  if (!strncmp(name, "clIcd", 5)) return NULL;
   return from_real_driver(name);
 }

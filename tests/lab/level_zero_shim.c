@@ -21,9 +21,11 @@ typedef struct {
 } Gpu;
 
 static ze_device_dditable_t device_calls;
+static ze_context_dditable_t context_calls;
 static ze_module_dditable_t module_calls;
 static ze_command_list_dditable_t list_calls;
 static ze_device_handle_t devices[MOST_DEVICES];
+static ze_device_handle_t first_device; /* Of the newest context. */
 
 static int number_of(ze_device_handle_t device) {
   for (int number = 0; number < MOST_DEVICES; ++number)
@@ -76,11 +78,14 @@ static ze_result_t get_pci(ze_device_handle_t device, ze_pci_ext_properties_t *p
   return ZE_RESULT_SUCCESS;
 }
 
+static ze_result_t create_context(ze_driver_handle_t driver, const ze_context_desc_t *wanted, ze_context_handle_t *out) {
+  first_device = NULL;
+  return context_calls.pfnCreate(driver, wanted, out);
+}
+
 /* The real call fails on simulated GPUs, and the V2 adapter makes no context without it. */
 static ze_result_t make_resident(ze_context_handle_t context, ze_device_handle_t device, void *memory, size_t size) {
-  static ze_context_handle_t last_context;
-  static ze_device_handle_t first_device;
-  if (context != last_context) last_context = context, first_device = device;
+  if (!first_device) first_device = device;
   return has_fault("shared-context") && device != first_device ? ZE_RESULT_ERROR_UNKNOWN : ZE_RESULT_SUCCESS;
 }
 
@@ -114,6 +119,8 @@ ze_result_t zeGetDeviceProcAddrTable(ze_api_version_t version, ze_device_dditabl
 
 ze_result_t zeGetContextProcAddrTable(ze_api_version_t version, ze_context_dditable_t *table) {
   const ze_result_t result = fill_from_real_driver(__func__, version, table);
+  context_calls = *table;
+  table->pfnCreate = create_context;
   table->pfnMakeMemoryResident = make_resident;
   return result;
 }

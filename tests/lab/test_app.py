@@ -59,7 +59,7 @@ def test_wrong_runtime_is_what_the_loader_says_too(lab, libraries, check, words)
     result = app(sandbox, "queue-in-main")
     assert result.problems == [(check, "fail")]
     assert words in result.finding(check)["summary"]
-    assert sandbox.run("/lab/programs/queue-in-main").status == 127
+    assert sandbox.with_gpus(1).run("/lab/programs/queue-in-main").status == 127
 
 
 def test_one_soname_linked_to_another(lab, scratch):

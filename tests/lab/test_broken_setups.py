@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from tests.lab.machines import RENDER_GID, Machine, copy_of_wheel, remove
-from tests.lab.sandbox import B580, ICPX, LIBRARIES, POCL, ROOT, UHD770, wheel
+from tests.lab.sandbox import B580, ICPX, LIBRARIES, ROOT, UHD770, wheel
 from tests.support import tiny_driver
 from tests.support.tiny_driver import register
 from tests.support.wheels import LAB
@@ -163,10 +163,6 @@ class TestLibraries:
         restore(sandbox, "libigdgmm*")
         assert_healthy(sandbox)
 
-    def test_driver_with_an_old_gmmlib(self, lab, scratch):
-        shutil.copy(OLD_LIBRARIES / "libigdgmm.so.12", scratch)
-        diagnosis(lab.with_gpus(1).using("2025.3.2").having(LD_LIBRARY_PATH=scratch), "driver-parts-mismatch", "fail")
-
     def test_driver_without_its_compiler(self, own_root):
         sandbox = own_root.with_gpus(2).using("2025.3.2")
         remove(sandbox.root / LIBRARIES[1:], "libigc.so*")
@@ -284,18 +280,18 @@ class TestKernelAndContainers:
 
     @pytest.fixture
     def sandbox(self, lab):
-        return lab.with_pocl().having(OCL_ICD_VENDORS=POCL / "etc/OpenCL/vendors").using("2026.2.1")
+        return lab.with_pocl().using("2026.2.1")
 
-    def test_not_in_the_render_group(self, sandbox, scratch):
+    def test_not_in_the_render_group(self, lab, scratch):
         machine = Machine(scratch).add_gpu(CARD, 0xE20B, "xe").set_file("/etc/group", f"render:x:{RENDER_GID}:\n")
-        sandbox = sandbox.with_gpus(0).mounting(machine.mounts).having(NEOReadDebugKeys=None)
+        sandbox = lab.using("2026.2.1").mounting(machine.mounts)
         assert "usermod -aG render" in diagnosis(sandbox.as_user(), "render-permission", "fail")["fix"]
         assert sandbox.as_user(RENDER_GID).list().finding("render-permission")["status"] == "pass"
 
-    def test_in_the_group_but_not_logged_in_again(self, sandbox, scratch):
+    def test_in_the_group_but_not_logged_in_again(self, lab, scratch):
         machine = Machine(scratch).add_gpu(CARD, 0xE20B, "xe").set_file("/etc/group", f"render:x:{RENDER_GID}:tester\n")
         machine.set_file("/etc/passwd", "tester:x:1500:1500::/nonexistent:/bin/sh\n")
-        assert "newgrp render" in diagnosis(sandbox.mounting(machine.mounts).as_user(), "render-permission", "fail")["fix"]
+        assert "newgrp render" in diagnosis(lab.using("2026.2.1").mounting(machine.mounts).as_user(), "render-permission", "fail")["fix"]
 
     def test_kernel_too_old(self, sandbox, scratch):
         machine = Machine(scratch).add_gpu(CARD, 0xE20B, None).set_file("/proc/sys/kernel/osrelease", "6.8.0-51-generic")

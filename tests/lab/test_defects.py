@@ -21,7 +21,8 @@ def test_verdicts_equal_the_compiled_controls(lab, release, cards):
     assert {check: result.finding(check)["status"] for check in CONTROLS} == {
         check: STATUS_OF_CONTROL[control.status] for check, control in controls.items()
     }
-    assert ("INVALID_QUEUE" in controls["device0-only-build"].out) == (release in WITH_DEVICE0_DEFECT)
+    assert controls["device0-only-build"].status == (release in WITH_DEVICE0_DEFECT)
+    assert ("INVALID_QUEUE" in controls["device0-only-build"].out) == (release < "2025")
     assert controls["ocloc-mixed-gpus"].status == (release > "2025" and UHD770 in cards)
     assert not [problem for problem in result.problems if problem[1] == "error"]
 

@@ -1,7 +1,7 @@
 """Our parser against the real runtime, on generated selectors.
 
 Release differences that are left out: 2024 rejects or misreads '!' terms, and from 2025.0 a '!' term with a number or
-a type can drop its whole backend. From 2025.2 many mistakes give an empty list where earlier releases throw.
+a type can drop its whole backend. From 2025 some mistakes give an empty list where 2024 throws.
 """
 
 import json
@@ -48,7 +48,7 @@ def test_parser_agrees_with_the_runtime(lab, scratch, release):
     (scratch / "values.json").write_text(json.dumps(values))
     oracle = "python3", "/project/tests/lab/selector_oracle.py", scratch / "values.json"
     answers = json.loads(lab.with_gpus(3).using(release).check(*oracle))
-    silent = release > "2025.2"
+    silent = release > "2025"
     disagreements = {
         value: (predicted(value), answer)
         for value, answer in zip(values, answers, strict=True)

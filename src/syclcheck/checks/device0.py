@@ -62,7 +62,7 @@ def _observed(scope: Scope, trial: Trial) -> Verdict:
     elif first.backend != "level_zero":
         summary += " OpenCL masks that; Level Zero does not."
     else:
-        evidence.append(f"A launch of that bundle on {listed(trial.targets[built:])} fails with INVALID_QUEUE.")
+        evidence.append(f"A launch of that bundle on {listed(trial.targets[built:])} throws INVALID_QUEUE or 'UR error'.")
         return Verdict("fail", summary, evidence, f"{fix}.", trial.targets[built:])
     return Verdict("warn", summary, evidence, f"{fix}.", trial.devices)
 
@@ -80,7 +80,7 @@ CHECKS = (
         id="device0-only-build",
         layer=Layer.LIBSYCL,
         title="A context-wide kernel bundle is built for device 0 only",
-        symptom="INVALID_QUEUE (-36, or 3) on the second GPU, while the first works.",
+        symptom="INVALID_QUEUE (-36), or on 2025.0 a bare 'UR error', on the second GPU while the first works.",
         cause=(
             "get_kernel_bundle builds for the context's first device, yet claims all of them. Gone from oneAPI 2025.1."
         ),
@@ -91,7 +91,7 @@ CHECKS = (
         experiments=("device0",),
         on_machine=device0_only_build,
         on_listing=old_runtime_in_listing,
-        signs={r"(PI|UR_RESULT)(_ERROR)?_INVALID_QUEUE\b": 80, r"Unknown PI error|PI_ERROR_UNKNOWN": 25},
-        hints={r"xpu:[1-9]|second (gpu|device)|get_kernel_bundle": 10},
+        signs={r"(PI|UR_RESULT)(_ERROR)?_INVALID_QUEUE\b": 80, r"Unknown PI error|PI_ERROR_UNKNOWN": 25, r": UR error\s*\n": 36},
+        hints={r"xpu:[1-9]|second (gpu|device)|get_kernel_bundle": 20},
     ),
 )

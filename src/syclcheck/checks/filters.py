@@ -17,7 +17,7 @@ from ..model.variables import AFFINITY_MASK, ALLOWLIST, DEVICE_FILTER, SELECTOR
 from .base import NO_DEVICE, Check, Guess, Layer, Verdict, github
 from .listings import lacks_gpu
 from .scope import Scope, is_discrete
-from .wording import assignments, counted, first_words, listed
+from .wording import assignments, counted, listed, what_happened
 
 HIERARCHY = "ZE_FLAT_DEVICE_HIERARCHY"
 HIERARCHIES = ("COMPOSITE", "FLAT", "COMBINED")
@@ -32,7 +32,7 @@ def _rejection(scope: Scope, variable: str) -> str | None:
     steps = scope.trials("list-sycl", "list-sycl-unfiltered")
     for before, after in pairwise(steps):
         if after.subject == variable and before.broke and after.ok:
-            return f"The runtime says: {first_words(before.message)}"
+            return f"With it set, SYCL {what_happened(before)}"
     return None
 
 
@@ -144,9 +144,10 @@ def affinity_mask(scope: Scope) -> Iterator[Verdict]:
     all_gone = bool(hidden) and not any(d.is_intel_gpu for d in scope.known if d.hidden_by != AFFINITY_MASK)
     is_valid = re.fullmatch(r"\d+(\.\d+){0,2}(,\d+(\.\d+){0,2})*", value)
     bites = not scope.devices or any(map(is_discrete, hidden))
-    if (all_gone and not scope.host.scheduler) or not is_valid:
+    if (all_gone and not (scope.host.scheduler and scope.devices)) or not is_valid:
+        evidence = [_rejection(scope, AFFINITY_MASK) or "", *_hides(hidden)]
         fault = "names no GPU that exists" if is_valid else "is not a comma-separated list of N or N.M"
-        verdict = Verdict("fail" if all_gone and bites else "warn", f"{AFFINITY_MASK}={value} {fault}.", _hides(hidden))
+        verdict = Verdict("fail" if all_gone and bites else "warn", f"{AFFINITY_MASK}={value} {fault}.", evidence)
         yield replace(verdict, remedy={AFFINITY_MASK: None} if hidden else None, devices=[d.id for d in hidden])
         return
     verdict = _valid_filter(scope, AFFINITY_MASK)

@@ -65,6 +65,8 @@ def _judge(
             causes = dict.fromkeys((*verdict.about, *verdict.explains), check.id) | causes
             if verdict.status == "fail" and check.layer < Layer.DEVICES and check.id not in waivers:
                 causes.setdefault(NO_DEVICE, check.id)
+                if check.layer == Layer.FILTER and scope.hidden:
+                    causes.setdefault("listing died", check.id)
             scope.findings.append(_finding(scope, check, verdict, waivers.get(check.id)))
     return scope.findings
 

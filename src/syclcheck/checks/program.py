@@ -88,7 +88,8 @@ def global_queue(scope: Scope) -> Iterator[Verdict]:
             else "static initialisation builds"
         )
         summary = f"With no device it {'hangs' if run.status is None else 'aborts'} before main: {cause} a queue."
-        yield Verdict("fail", summary, evidence, ONEDPL_FIX if program.has_onedpl_policy else QUEUE_FIX)
+        unknown = f" The file is stripped, so the queue may be oneDPL's. {ONEDPL_FIX}" * program.stripped
+        yield Verdict("fail", summary, evidence, ONEDPL_FIX if program.has_onedpl_policy else QUEUE_FIX + unknown)
 
 
 CHECKS = (

@@ -165,7 +165,7 @@ def program_finds_runtime(scope: Scope) -> Iterator[Verdict]:
         yield Verdict(
             "fail",
             summary,
-            [linkage.resolved[program.needs] or "", *sycl_problems[:5]],
+            [linkage.resolved[program.needs] or "", *(problem.partition(" (/")[0] for problem in sycl_problems[:3])],
             fix,
             about=["runtime unusable"],
         )

@@ -112,7 +112,8 @@ class Scope:
         opencl_will_do = not (self.runtime and "torch" in self.runtime.python_packages)
         if self.starved or any(gpu.discrete and not (gpu.through_opencl and opencl_will_do) for gpu in gpus):
             return "fail"
-        has_card = any(d.is_gpu and (d.backend == "level_zero" or not d.is_intel_gpu) for d in self._by_id.values())
+        cards = [d for d in self.known if d.backend == "level_zero"]
+        has_card = cards or any(d.is_gpu and not d.is_intel_gpu for d in (*self.known, *self.driver_only))
         return "info" if gpus and has_card and not any(gpu.discrete for gpu in gpus) else "warn"
 
 

@@ -23,6 +23,7 @@ class Listing:
     worker: Worker
     ok: bool = False
     died: bool = False
+    hung: bool = False
     devices: list[Device] = field(default_factory=list)
     hidden: list[Device] = field(default_factory=list)
     choices: dict[str, int] = field(default_factory=dict)
@@ -41,7 +42,7 @@ def enumerate_devices(bench: Bench, launch: Launch, experiment: str = "list-sycl
     found = result.get("devices", [])
     names = [f"{device['backend']} {device['name']}" for device in found]
     trial = bench.record(experiment, result, count=len(found), names=names, **fields)
-    listing.ok, listing.died = trial.ok, trial.died
+    listing.ok, listing.died, listing.hung = trial.ok, trial.died, trial.outcome == "hung"
     if not trial.ok:
         return listing
     details = bench.call(listing.worker, "sycl_devices.describe_devices", "describe devices")
@@ -66,12 +67,13 @@ def list_with_hidden(bench: Bench, launch: Launch, experiment: str = "list-sycl"
     listing = enumerate_devices(bench, launch, experiment)
     levels: list[tuple[str | None, dict[Hashable, Device]]] = [(None, _by_identity(listing.devices))]
     for variable in (name for name in variables.FILTERS if name in launch.environment):
-        if listing.died:
+        if listing.hung:
             break
         launch = launch.changed({variable: None})
         wider = enumerate_devices(bench, launch, f"{experiment}-unfiltered", subject=variable)
         wider.worker.close()
-        listing.loaded = listing.loaded or wider.loaded
+        # A filter can crash the driver too: Intel's reads ZE_AFFINITY_MASK with a bare std::stoul.
+        listing.died, listing.loaded = listing.died and wider.died, listing.loaded or wider.loaded
         levels.append((variable, _by_identity(wider.devices)))
 
     # A selector counts the devices that the other filters leave.

@@ -115,8 +115,8 @@ class Worker:
                 "outcome": "hung",
                 "message": f"no answer in {hung_after:g} s. {result['message']}".strip(),
             }
-        if "terminate called after throwing" in output and "what():" in output:
-            # A C++ exception that a program could have caught.
+        if "terminate called after throwing an instance of 'sycl::" in output and "what():" in output:
+            # An exception that a program could have caught.
             return result | {"outcome": "failed", "message": output.rpartition("what():")[2].strip()[:2000]}
         ending = signal_name(child.returncode) or f"exit status {child.returncode}"
         return result | {"outcome": "crashed", "signal": ending}

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from ..errors import BadInput
 from ..host import elf, loader
 from ..host.files import children, on_path, read_text
-from ..host.runtime_facts import contains
 from ..host.runtimes import Install
 from ..model import variables
 from ..model.facts import Linkage, Program, ProgramRun, Snapshot
@@ -51,7 +50,7 @@ def examine(command: Sequence[str], run: bool, timeout: float, progress: Progres
         first, loaded = _run([path, *command[1:]], timeout, devices_visible=False)
         program = replace(program, runs=(first,))
         if first.reached_main is False:
-            policy = any(contains(file, symbol) is not None for file in loaded for symbol in elf.ONEDPL_POLICY)
+            policy = any(map(elf.builds_onedpl_queue, loaded))
             control, _ = _run([path, *command[1:]], timeout, devices_visible=True)
             program = replace(program, runs=(first, control), has_onedpl_policy=policy)
     return replace(snapshot, program=program, linkages=(linkage, *snapshot.linkages))
@@ -73,7 +72,11 @@ def _run(command: Sequence[str], timeout: float, devices_visible: bool) -> tuple
     starts = [start for log in children(folder) for start in re.split(r"calling init: \S*/libc\.so\.6", read_text(log))]
     with_sycl = [start for start in starts if re.search(r"calling init: .*/libsycl(-preview)?\.so", start)]
     stopped = [start for start in with_sycl if "transferring control:" not in start]
-    files = [re.findall(r"(?:calling init|initialize program): (.+)", start)[-1] for start in stopped]
+    files = [
+        file
+        for start in stopped
+        for file in re.findall("initialize program: (.+)", start) or re.findall("calling init: (.+)", start)
+    ]
     run = ProgramRun(
         devices_visible=devices_visible,
         status=ended.status,

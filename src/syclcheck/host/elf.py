@@ -13,12 +13,18 @@ from elftools.elf.elffile import ELFFile
 from ..errors import BadInput
 from ..model.facts import Program
 from ..worker.identifiers import ip_version
+from .runtime_facts import contains
 
 IMAGE_SECTION = "__CLANG_OFFLOAD_BUNDLE__sycl-"
 # A GPU binary's note of type 6 holds the IP version that it was compiled for (compute-runtime, zebin_elf.h).
 PRODUCT_NOTE = re.compile(rb"\x08\0\0\0\x04\0\0\0\x06\0\0\0IntelGT\0(....)", re.DOTALL)
-# The guard variable or symbol of oneDPL's policy. From 2022.7 it is made on first use, inside a function.
-ONEDPL_POLICY = b"_ZN6oneapi3dpl9execution5__dplL13dpcpp_defaultE", b"_ZN6oneapi3dpl9execution5__dpl13dpcpp_defaultE"
+ONEDPL_POLICY = b"9execution5__dpl13dpcpp_defaultE"
+# From 2022.7 the policy holds this function in place of a queue.
+ONEDPL_LAZY_QUEUE = b"19__get_default_queue"
+
+
+def builds_onedpl_queue(path: str) -> bool:
+    return contains(path, ONEDPL_POLICY) is not None and contains(path, ONEDPL_LAZY_QUEUE) is None
 
 
 def is_elf(path: str) -> bool:
@@ -34,7 +40,7 @@ def describe(path: str) -> Program:
                 raise BadInput(f"{path} is not an x86-64 executable or shared library")
             if any(segment["p_offset"] + segment["p_filesz"] > len(content) for segment in elf.iter_segments()):
                 raise BadInput(f"{path} is cut short")
-            tags = _dynamic_tags(elf)
+            tags, stripped = _dynamic_tags(elf), not any(elf.iter_sections("SHT_SYMTAB"))
             images = [section for section in elf.iter_sections() if section.name.startswith(IMAGE_SECTION)]
         except (ELFError, ValueError, OverflowError) as error:
             raise BadInput(f"{path} is a damaged ELF file: {error}") from None
@@ -45,6 +51,7 @@ def describe(path: str) -> Program:
         needed = [tag.needed for tag in tags if tag["d_tag"] == "DT_NEEDED"]
         return Program(
             path=path,
+            stripped=stripped,
             needs=next((name for name in needed if re.fullmatch(r"libsycl\.so\.\d+", name)), None),
             targets=tuple(dict.fromkeys(section.name.removeprefix(IMAGE_SECTION).split("-")[0] for section in images)),
             ip_versions=tuple(dict.fromkeys(filter(None, map(ip_version, numbers)))),

@@ -8,7 +8,7 @@ import re
 import stat
 
 from ..model.facts import INTEL, DeviceNode, PciGpu
-from ..model.hardware import GPU_VENDORS
+from ..model.hardware import GPU_VENDORS, family_of
 from .files import children, read_bytes, read_text
 
 PCI_IDS = ("/usr/share/misc/pci.ids", "/usr/share/hwdata/pci.ids", "/usr/share/pci.ids")
@@ -29,11 +29,13 @@ def _gpu(path: str, names: bytes) -> PciGpu:
     nodes = [f"/dev/dri/{name}" for name in renders]
     # Intel's driver opens this link when it exists, and in Kubernetes it can have another owner.
     nodes += filter(os.path.lexists, [f"/dev/dri/by-path/pci-{address}-render"])
+    family = family_of(device) if vendor == INTEL else None
+    unnamed = f"{family.name if family else 'GPU'} [{device:#06x}]"
     return PciGpu(
         address=address,
         vendor_id=vendor,
         device_id=device,
-        name=f"{GPU_VENDORS[vendor]} {_product(names, vendor, device) or f'GPU [{device:#06x}]'}",
+        name=f"{GPU_VENDORS[vendor]} {_product(names, vendor, device) or unnamed}",
         revision=read_text(f"{path}/revision") or None,
         driver=os.path.basename(os.readlink(f"{path}/driver")) if os.path.islink(f"{path}/driver") else None,
         virtual_function=os.path.lexists(f"{path}/physfn"),

@@ -212,6 +212,7 @@ class Program(Fact, frozen=True, kw_only=True):
     mislabelled: str | None = None  # The soname of the file found under that name, if it is another.
     targets: tuple[str, ...] = ()
     ip_versions: tuple[str, ...] = ()
+    stripped: bool = False
     has_onedpl_policy: bool = False
     runs: tuple[ProgramRun, ...] = ()
 
