@@ -3,6 +3,7 @@
 Run it with `make benchmark`. It prints the tables of docs/speed.md.
 """
 
+import compileall
 import os
 import random
 import statistics
@@ -82,7 +83,7 @@ def pairs(folder):
 def write_log(path, megabytes):
     """A CI log of varied lines, with a listing in the middle and an error at the end."""
     generator = random.Random(1)
-    words = (PROJECT / "LICENSE").read_text().split() + "device kernel error failed sycl gpu libfoo.so 0x7f3a".split()  # noqa: SIM905
+    words = (PROJECT / "LICENSE").read_text().split() + ("device kernel error failed sycl gpu libfoo.so 0x7f3a").split()  # noqa: SIM905
     lines = [f"2027-01-02T10:{i % 60:02}:00.{i}Z {' '.join(generator.choices(words, k=12))}\n" for i in range(20_000)]
     block = "".join(lines).encode()[: 10**6]
     listing = b"\n[level_zero:gpu][level_zero:0] Intel(R) Level-Zero, Intel(R) Arc(TM) A770 Graphics 1.3 [1.3.26241]\n"
@@ -93,7 +94,9 @@ def write_log(path, megabytes):
 def sizes(folder):
     report = (PROJECT / "fixtures/two-like-gpus-2026.2.json").read_text()
     for number in range(1000):
-        (folder / f"node{number}.json").write_text(report.replace("2026.2.1", "2026.1.2") if number % 97 == 0 else report)
+        (folder / f"node{number}.json").write_text(
+            report.replace("2026.2.1", "2026.1.2") if number % 97 == 0 else report
+        )
     nodes = sorted(folder.glob("node*.json"))
     small, large = LAB / "programs/queue-in-main", ICPX["2025.3"] / "lib/libsycl-jit.so"
     on_runtime = {"LD_LIBRARY_PATH": str(ICPX["2025.3"] / "lib")}
@@ -118,12 +121,16 @@ def sizes(folder):
     for gpus in (2, 20):
         sandbox = Sandbox().with_gpus(gpus).using("2025.3.2")
         command = sandbox.command("python3", "-m", "syclcheck", "report", "--force", "-o", folder / "report.zip")
-        print(f"| `report`, {gpus} simulated GPUs | {medians([job(*command, environment=sandbox.environment)], 1)[0]:.2f} s | |")
+        print(
+            f"| `report`, {gpus} simulated GPUs | "
+            f"{medians([job(*command, environment=sandbox.environment)], 1)[0]:.2f} s | |"
+        )
 
 
 if __name__ == "__main__":
     cpu = next(line for line in Path("/proc/cpuinfo").read_text().splitlines() if "model name" in line).split(": ")[1]
     print(f"{cpu}, {os.cpu_count()} cores, Python {sys.version.split()[0]}\n")
+    compileall.compile_dir(PROJECT / "src", quiet=1)  # As an install does.
     with tempfile.TemporaryDirectory() as scratch:
         pairs(Path(scratch))
         sizes(Path(scratch))

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import sys
 
+from .errors import BadInput
+
 INTERNAL_ERROR = 3
 
 
@@ -17,6 +19,9 @@ def main() -> None:
         from .cli.group import syclcheck
 
         syclcheck(prog_name="syclcheck")
+    except BadInput as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception:

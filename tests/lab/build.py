@@ -43,7 +43,9 @@ def runtimes():
         # Only its C library is used, so any Python's wheel will do.
         site = runtime(release) / "lib/python3.11/site-packages"
         if not (site / "dpctl").exists():
-            pip_install("--no-deps", "--only-binary=:all:", "--python-version=3.11", "--target", site, f"dpctl=={version}")
+            pip_install(
+                "--no-deps", "--only-binary=:all:", "--python-version=3.11", "--target", site, f"dpctl=={version}"
+            )
     for version in ONEDPL:
         with once(f"onedpl-{version}") as folder:
             if folder:
@@ -61,8 +63,19 @@ def debian_roots():
                 run("apt-get", "update", "-qq")
                 sources = run("apt-get", "indextargets", "--format", "$(REPO_URI)", "Created-By: Packages").split()
                 mirror = next(source for source in sources if source.endswith("/debian/"))
-                same_checks = [f"--aptopt={line}" for line in run("apt-config", "dump").splitlines() if "Acquire::Check-" in line]
-                run("mmdebstrap", "--quiet", f"--variant={variant}", f"--include={packages}", *same_checks, suite, folder, mirror)
+                same_checks = [
+                    f"--aptopt={line}" for line in run("apt-config", "dump").splitlines() if "Acquire::Check-" in line
+                ]
+                run(
+                    "mmdebstrap",
+                    "--quiet",
+                    f"--variant={variant}",
+                    f"--include={packages}",
+                    *same_checks,
+                    suite,
+                    folder,
+                    mirror,
+                )
 
 
 def conda_environments():
@@ -72,7 +85,17 @@ def conda_environments():
     for prefix, packages in wanted.items():
         with once(prefix.name, " ".join(packages)) as folder:
             if folder:
-                run("micromamba", "create", "--quiet", "--yes", "--prefix", folder, "--channel", "conda-forge", *packages)
+                run(
+                    "micromamba",
+                    "create",
+                    "--quiet",
+                    "--yes",
+                    "--prefix",
+                    folder,
+                    "--channel",
+                    "conda-forge",
+                    *packages,
+                )
 
 
 def python_packages():
@@ -94,7 +117,9 @@ def shims():
         if folder:
             folder.mkdir()
             driver = "-Wl,--no-as-needed", f"{LIBRARIES}/libze_intel_gpu.so.1"
-            Sandbox().check("gcc", "-shared", "-fPIC", HERE / "level_zero_shim.c", "-o", folder / "level_zero.so", *driver)
+            Sandbox().check(
+                "gcc", "-shared", "-fPIC", HERE / "level_zero_shim.c", "-o", folder / "level_zero.so", *driver
+            )
             Sandbox().check("gcc", "-w", "-shared", "-fPIC", HERE / "faulty_icd.c", "-o", folder / "libfaulty.so")
             old = folder / "old-ocloc"
             old.mkdir()

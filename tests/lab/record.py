@@ -17,21 +17,25 @@ PICTURED = "--select", "device0-only-build,ocloc-mixed-gpus"
 
 def record_fixtures(folder):
     lab = Sandbox()
-    pocl = lab.having(OCL_ICD_VENDORS="/lab/pocl/lib/libpocl.so.2", POCL_DEVICES="pthread pthread", LD_LIBRARY_PATH=None)
-    unbound = Machine(folder).add_gpu("0000:03:00.0", 0xE20B, None).set_file("/proc/sys/kernel/osrelease", "6.8.0-51-generic")
+    pocl = lab.having(OCL_ICD_VENDORS="/lab/pocl/lib/libpocl.so.2", POCL_DEVICES="pthread pthread")
+    unbound = Machine(folder).add_gpu("0000:03:00.0", 0xE20B, None)
     machines = {
         "b580-uhd770-2025.0": lab.with_cards(B580, UHD770).using("2025.0.5"),
         "b580-uhd770-2024.2": lab.with_cards(B580, UHD770).using("2024.2.1"),
         "two-like-gpus-2026.2": lab.with_gpus(2).using("2026.2.1"),
         "one-gpu-2025.0": lab.with_gpus(1).using("2025.0.5"),
-        "hidden-gpu-2025.3": lab.with_cards(B580, UHD770).using("2025.3.2").having(ONEAPI_DEVICE_SELECTOR="level_zero:1"),
+        "hidden-gpu-2025.3": lab.with_cards(B580, UHD770)
+        .using("2025.3.2")
+        .having(ONEAPI_DEVICE_SELECTOR="level_zero:1"),
         "kernel-too-old-2025.3": lab.using("2025.3.2").mounting(unbound.mounts),
         "pocl-2026.2": pocl.using("2026.2.1"),
     }
-    # The recording machine's own boot options are no part of the fixture.
+    # The recording machine's own kernel and boot options are no part of the fixture.
     (folder / "cmdline").write_text("ro quiet\n")
+    (folder / "osrelease").write_text("6.8.0-lab\n")
+    kernel = {"/proc/cmdline": folder / "cmdline", "/proc/sys/kernel/osrelease": folder / "osrelease"}
     for name, machine in machines.items():
-        result = machine.mounting({"/proc/cmdline": folder / "cmdline"}).syclcheck("report", "--format", "json")
+        result = machine.mounting(kernel).syclcheck("report", "--format", "json")
         (PROJECT / f"fixtures/{name}.json").write_text(result.out)
 
 

@@ -60,14 +60,23 @@ class Sandbox:
 
     def with_cards(self, *cards):
         """GPUs of any kinds. The shim changes Level Zero alone, so Intel's OpenCL driver is taken away."""
-        shimmed = self.with_gpus(len(cards)).having(LAB_GPUS=",".join(cards), ZE_ENABLE_ALT_DRIVERS="/lab/shims/level_zero.so")
+        shimmed = self.with_gpus(len(cards)).having(
+            LAB_GPUS=",".join(cards), ZE_ENABLE_ALT_DRIVERS="/lab/shims/level_zero.so"
+        )
         return shimmed.mounting({"/etc/OpenCL/vendors": None, f"{LIBRARIES}/intel-opencl": None})
 
     def with_pocl(self, devices=1):
         return self.having(OCL_ICD_VENDORS=POCL / "etc/OpenCL/vendors", POCL_DEVICES=" ".join(["pthread"] * devices))
 
     def command(self, *command):
-        mounts = {"/tmp": "/tmp", LAB: LAB, "/lab": LAB, PROJECT: PROJECT, "/project": PROJECT, "/sys/bus/pci/devices": None}
+        mounts = {
+            "/tmp": "/tmp",
+            LAB: LAB,
+            "/lab": LAB,
+            PROJECT: PROJECT,
+            "/project": PROJECT,
+            "/sys/bus/pci/devices": None,
+        }
         arguments = ["bwrap", "--bind", self.root, "/", "--dev", "/dev", "--proc", "/proc", "--ro-bind", "/sys", "/sys"]
         for inside, outside in (mounts | self.mounts).items():
             arguments += ["--bind", outside, inside] if outside else ["--tmpfs", inside]

@@ -12,8 +12,13 @@ from syclcheck.host import runtimes
 
 answers = []
 for value in json.loads(Path(sys.argv[1]).read_text()):
-    listing = enumerate_devices(Bench(None, 30, lambda doing: None), launch.for_runtime(runtimes.choose()[0]).changed({"ONEAPI_DEVICE_SELECTOR": value}))
+    listing = enumerate_devices(
+        Bench(None, 30, lambda doing: None),
+        launch.for_runtime(runtimes.choose(())[0]).changed({"ONEAPI_DEVICE_SELECTOR": value}),
+    )
     listing.worker.close()
-    answers.append([f"{device.backend}:{device.driver_position[1]}" for device in listing.devices] if listing.ok else None)
+    answers.append(
+        [f"{device.backend}:{device.driver_position[1]}" for device in listing.devices] if listing.ok else None
+    )
 SUPERVISOR.close()
 print(json.dumps(answers))

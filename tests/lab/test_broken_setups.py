@@ -97,7 +97,10 @@ class TestLibraries:
         sandbox = lab.with_gpus(1).using("2025.3.2").having(LD_LIBRARY_PATH=f"/usr/local/lib:{wheel('2025.1.0')}/lib")
         finding = diagnosis(sandbox, "mixed-runtimes", "fail")
         assert "LD_LIBRARY_PATH" in finding["summary"]
-        assert finding["evidence"][:2] == [f"{wheel('2025.3.2')}/lib/libsycl.so.8", f"{wheel('2025.1.0')}/lib/libur_loader.so.0"]
+        assert finding["evidence"][:2] == [
+            f"{wheel('2025.3.2')}/lib/libsycl.so.8",
+            f"{wheel('2025.1.0')}/lib/libur_loader.so.0",
+        ]
         assert "tried here: works" in finding["fix"]
         assert_healthy(advised(sandbox, finding))
 
@@ -195,7 +198,9 @@ class TestRegistration:
         sandbox = lab.with_gpus(1).using("2025.3.2").having(OCL_ICD_VENDORS=scratch)
         assert_healthy(advised(sandbox, diagnosis(sandbox, "conda-icd", "warn")))
 
-    @pytest.mark.parametrize("library", ["/opt/gone/libintelocl.so", GPU_ICD, f"{GPU_ICD}\r"], ids=["dangling", "repeated", "crlf"])
+    @pytest.mark.parametrize(
+        "library", ["/opt/gone/libintelocl.so", GPU_ICD, f"{GPU_ICD}\r"], ids=["dangling", "repeated", "crlf"]
+    )
     def test_stale_entries(self, own_root, library):
         sandbox = own_root.with_gpus(1).using("2025.3.2")
         register(sandbox.root / "etc/OpenCL/vendors", "stale one", library)
@@ -291,10 +296,15 @@ class TestKernelAndContainers:
     def test_in_the_group_but_not_logged_in_again(self, lab, scratch):
         machine = Machine(scratch).add_gpu(CARD, 0xE20B, "xe").set_file("/etc/group", f"render:x:{RENDER_GID}:tester\n")
         machine.set_file("/etc/passwd", "tester:x:1500:1500::/nonexistent:/bin/sh\n")
-        assert "newgrp render" in diagnosis(lab.using("2026.2.1").mounting(machine.mounts).as_user(), "render-permission", "fail")["fix"]
+        assert (
+            "newgrp render"
+            in diagnosis(lab.using("2026.2.1").mounting(machine.mounts).as_user(), "render-permission", "fail")["fix"]
+        )
 
     def test_kernel_too_old(self, sandbox, scratch):
-        machine = Machine(scratch).add_gpu(CARD, 0xE20B, None).set_file("/proc/sys/kernel/osrelease", "6.8.0-51-generic")
+        machine = (
+            Machine(scratch).add_gpu(CARD, 0xE20B, None).set_file("/proc/sys/kernel/osrelease", "6.8.0-51-generic")
+        )
         assert "Linux 6.12" in diagnosis(sandbox.mounting(machine.mounts), "kernel-too-old", "fail")["summary"]
 
     def test_nomodeset(self, sandbox, scratch):
@@ -320,7 +330,9 @@ class TestKernelAndContainers:
     def test_small_bar(self, sandbox, scratch):
         machine = Machine(scratch).add_gpu(CARD, 0xE20B, "xe", bar=256 * 2**20)
         diagnosis(sandbox.mounting(machine.mounts), "small-bar", "fail")
-        assert sandbox.mounting(machine.add_gpu(CARD, 0xE20B, "xe").mounts).list().finding("small-bar")["status"] == "pass"
+        assert (
+            sandbox.mounting(machine.add_gpu(CARD, 0xE20B, "xe").mounts).list().finding("small-bar")["status"] == "pass"
+        )
 
     def test_container_without_the_device(self, own_root, scratch):
         (own_root.root / ".dockerenv").touch()
@@ -346,11 +358,19 @@ class TestKernelAndContainers:
         machine = Machine(scratch).add_gpu(CARD, 0xE20B, "xe")
         (machine.bus / CARD / "devcoredump").mkdir()
         machine.set_file("/dev/kmsg", "3,900,5000,-;xe 0000:03:00.0: [drm] GT0: Engine reset: engine_class=ccs\n")
-        finding = lab.with_cards(B580).using("2025.3.2").mounting(machine.mounts).probe("--select", "gpu-hang").finding("gpu-hang")
+        finding = (
+            lab.with_cards(B580)
+            .using("2025.3.2")
+            .mounting(machine.mounts)
+            .probe("--select", "gpu-hang")
+            .finding("gpu-hang")
+        )
         assert (finding["status"], "Engine reset" in finding["evidence"][0]) == ("info", True)
 
 
 def test_worth_knowing(lab):
-    result = lab.with_gpus(1).using("2025.3.2").having(SYCL_CACHE_PERSISTENT=1).probe("--select", "fp64,persistent-cache")
+    result = (
+        lab.with_gpus(1).using("2025.3.2").having(SYCL_CACHE_PERSISTENT=1).probe("--select", "fp64,persistent-cache")
+    )
     assert [finding["status"] for finding in result.report["findings"]] == ["info", "info"]
     assert [trial["outcome"] for trial in result.trials("cached-bundle")] == ["ok"]

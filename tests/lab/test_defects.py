@@ -50,7 +50,9 @@ def test_simulated_gpus_give_wrong_numbers_once(lab):
 
 @pytest.mark.parametrize("release", [release for release in RELEASES if release > "2025"])
 def test_ocloc_mismatch_names_the_flag_and_a_tried_workaround(lab, release):
-    finding = lab.with_cards(B580, UHD770).using(release).probe("--select", "ocloc-mixed-gpus").finding("ocloc-mixed-gpus")
+    finding = (
+        lab.with_cards(B580, UHD770).using(release).probe("--select", "ocloc-mixed-gpus").finding("ocloc-mixed-gpus")
+    )
     assert "+__opencl_c_read_write_images" in finding["evidence"][0]
     assert "-cl-std=CL3.0 (tried here: works)" in finding["fix"]
     (_, alone), (_, together) = finding["comparison"]
@@ -106,11 +108,16 @@ def test_base_install_on_one_gpu(lab):
     result = lab.with_gpus(1).using("2025.0.5").probe()
     assert result.finding("device0-only-build")["status"] == "warn"
     for check in CONTROLS[1:]:
-        assert (result.finding(check)["status"], result.finding(check)["summary"]) == ("skip", "One device: cannot bite.")
+        assert (result.finding(check)["status"], result.finding(check)["summary"]) == (
+            "skip",
+            "One device: cannot bite.",
+        )
 
 
 def test_a_hidden_gpu_sees_no_build_or_launch(lab, scratch):
-    machine = lab.with_cards(B580, UHD770, A770).having(ONEAPI_DEVICE_SELECTOR="level_zero:1,2", LAB_LOG=scratch / "used")
+    machine = lab.with_cards(B580, UHD770, A770).having(
+        ONEAPI_DEVICE_SELECTOR="level_zero:1,2", LAB_LOG=scratch / "used"
+    )
     result = machine.using("2026.2.1").probe("--peer-copy")
     assert set((scratch / "used").read_text().split()) == {"1", "2"}
     assert [device["selector"] for device in result.report["hidden_devices"]] == ["level_zero:0"]
@@ -129,7 +136,9 @@ def test_two_identical_cards_stay_two_across_backends(lab):
 
 def test_six_two_tile_cards(lab):
     machine = lab.with_cards(*(f"12.60.7/0bd5/{bus:02x}" for bus in range(1, 7) for _ in range(2)))
-    result = machine.using("2025.3.2").probe("--select", "device-identity,flat-hierarchy,expectations", "--expect", "gpu==12")
+    result = machine.using("2025.3.2").probe(
+        "--select", "device-identity,flat-hierarchy,expectations", "--expect", "gpu==12"
+    )
     assert result.status == 0
     assert "12 GPUs on 6 cards" in result.finding("device-identity")["summary"]
     assert result.finding("flat-hierarchy")["status"] == "info"
@@ -144,7 +153,9 @@ def test_a_broken_shared_context_is_one_finding(lab):
 
 
 def test_a_full_gpu_is_skipped(lab):
-    result = lab.with_cards(B580, UHD770).having(LAB_FAULT="full").using("2025.1.0").probe("--ignore", "ocloc-mixed-gpus")
+    result = (
+        lab.with_cards(B580, UHD770).having(LAB_FAULT="full").using("2025.1.0").probe("--ignore", "ocloc-mixed-gpus")
+    )
     assert result.problems == []
     assert "full or busy" in result.finding("context-build")["summary"]
 
@@ -188,7 +199,11 @@ def test_a_driver_that_dies_in_a_build_leaves_the_other_results(lab, scratch, fa
 
 @pytest.mark.parametrize(("release", "device0", "ocloc"), [("2024.2", "failed", "ok"), ("2025.3", "ok", "failed")])
 def test_compile_agrees_with_the_probes(lab, release, device0, ocloc):
-    result = lab.with_cards(B580, UHD770).having(CONDA_PREFIX=ICPX[release], OCL_ICD_VENDORS="/nonexistent").probe("--compile")
+    result = (
+        lab.with_cards(B580, UHD770)
+        .having(CONDA_PREFIX=ICPX[release], OCL_ICD_VENDORS="/nonexistent")
+        .probe("--compile")
+    )
     compiled = {trial["subject"]: trial["outcome"] for trial in result.trials("compiled")}
     assert [compiled[check] for check in CONTROLS] == [device0, ocloc, "ok", "ok"]
     for check in CONTROLS:
@@ -206,7 +221,9 @@ def test_a_reports_reproducer_fails_the_same_way(lab, scratch, runtime, check, w
     with zipfile.ZipFile(scratch / "report.zip") as archive:
         archive.extractall(scratch)
     folder = scratch / "reproducers" / check
-    instruction = next(line.strip() for line in (folder / "README.md").read_text().splitlines() if line.startswith("    "))
+    instruction = next(
+        line.strip() for line in (folder / "README.md").read_text().splitlines() if line.startswith("    ")
+    )
     ran = machine.run("sh", "-c", f"cd {folder} && {instruction}")
     assert ran.status == 1, ran.err
     assert words in ran.out

@@ -35,7 +35,9 @@ def new_environment(folder, version):
 
 def install(python, installer, requirement):
     if installer == "uv":
-        run(UV, "pip", "install", "--quiet", "--python", python, requirement, env={**os.environ, "UV_SYSTEM_CERTS": "1"})
+        run(
+            UV, "pip", "install", "--quiet", "--python", python, requirement, env={**os.environ, "UV_SYSTEM_CERTS": "1"}
+        )
     else:
         run(python, "-m", "pip", "install", "--quiet", "--no-compile", requirement)
 
@@ -60,7 +62,9 @@ def test_base_install_is_small_and_leaves_a_runtime_alone(scratch, sources):
     install(python, "pip", "intel-opencl-rt==2025.0.5")
 
     def contents():
-        files = (path for path in scratch.rglob("*") if path.is_file() and not path.is_symlink() and path.suffix != ".pyc")
+        files = (
+            path for path in scratch.rglob("*") if path.is_file() and not path.is_symlink() and path.suffix != ".pyc"
+        )
         return {path: hashlib.sha1(path.read_bytes()).digest() for path in files}
 
     before = contents()

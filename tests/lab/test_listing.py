@@ -15,7 +15,10 @@ from tests.support.wheels import runtime
 @pytest.mark.parametrize("flags", [(), ("--ignore-device-selectors",)])
 def test_terse_lines_are_those_of_sycl_ls(lab, release, selector, flags):
     sandbox = lab.with_gpus(2).having(CONDA_PREFIX=ICPX[release], ONEAPI_DEVICE_SELECTOR=selector)
-    theirs, ours = sandbox.run(ICPX[release] / "bin/sycl-ls", *flags), sandbox.syclcheck("list", "--format", "sycl-ls", *flags)
+    theirs, ours = (
+        sandbox.run(ICPX[release] / "bin/sycl-ls", *flags),
+        sandbox.syclcheck("list", "--format", "sycl-ls", *flags),
+    )
     assert ours.out == theirs.out != ""
     assert ours.err.strip() in theirs.err
     assert ("INFO" in ours.err) == ("INFO" in theirs.err)

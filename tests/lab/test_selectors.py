@@ -14,11 +14,17 @@ from syclcheck.model import selector
 
 DEVICES = [(backend, number) for backend in ("level_zero", "opencl") for number in range(3)]
 
-backends = st.sampled_from(["level_zero", "opencl", "*", "OpenCL", "level_zero", "opencl", "cuda", "level-zero", "", "l0"])
+backends = st.sampled_from(
+    ["level_zero", "opencl", "*", "OpenCL", "level_zero", "opencl", "cuda", "level-zero", "", "l0"]
+)
 good_devices = st.sampled_from(["*", "gpu", "cpu", "0", "1", "2", "5", "GPU", "01", "1x", "0.0", "1.*", "*.*", "0.0.0"])
 bad_devices = st.sampled_from(["foo", "*.1", "gpu.0", "0.", ".1", "0.0.0.0", "0.*.1", "'0'", "gpu:0"])
-device_lists = st.lists(st.one_of(good_devices, good_devices, good_devices, bad_devices), min_size=1, max_size=3).map(",".join)
-terms = st.one_of(*[st.builds("{}:{}".format, backends, device_lists)] * 6, backends, st.sampled_from(["!opencl:*", "!level_zero:*"]))
+device_lists = st.lists(st.one_of(good_devices, good_devices, good_devices, bad_devices), min_size=1, max_size=3).map(
+    ",".join
+)
+terms = st.one_of(
+    *[st.builds("{}:{}".format, backends, device_lists)] * 6, backends, st.sampled_from(["!opencl:*", "!level_zero:*"])
+)
 selectors = st.lists(terms, min_size=1, max_size=3).map(";".join)
 
 
@@ -52,7 +58,8 @@ def test_parser_agrees_with_the_runtime(lab, scratch, release):
     disagreements = {
         value: (predicted(value), answer)
         for value, answer in zip(values, answers, strict=True)
-        if predicted(value) != (answer and sorted(answer)) and not (silent and predicted(value) is None and answer == [])
+        if predicted(value) != (answer and sorted(answer))
+        and not (silent and predicted(value) is None and answer == [])
     }
     assert disagreements == {}
     assert sum(map(bool, answers)) > 30

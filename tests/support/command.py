@@ -40,12 +40,16 @@ class Result:
 
 def clean_environment(**variables):
     """With nothing that would lead to a runtime or a CI system of the machine that runs the tests."""
-    kept = {name: value for name, value in os.environ.items() if name not in RECORDED and not name.startswith("GITHUB_")}
+    kept = {
+        name: value for name, value in os.environ.items() if name not in RECORDED and not name.startswith("GITHUB_")
+    }
     return kept | {"PATH": "/usr/bin:/bin"} | {name: str(value) for name, value in variables.items()}
 
 
 def execute(command, environment, stdin=b"", cwd="/"):
-    done = subprocess.run(list(map(str, command)), env=environment, input=stdin, cwd=cwd, capture_output=True, timeout=600)
+    done = subprocess.run(
+        list(map(str, command)), env=environment, input=stdin, cwd=cwd, capture_output=True, timeout=600
+    )
     assert b"Traceback (most recent" not in done.stderr, done.stderr.decode(errors="replace")
     return Result(done.returncode, done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace"))
 

@@ -9,12 +9,16 @@ HANG = bytes.fromhex("b822000000 0f05 ebf7")  # pause(), for ever
 def write(path, machine_code):
     dynamic_at, symbols_at, code_at = 232, 328, 360
     size = code_at + len(machine_code)
-    header = b"\x7fELF\2\1\1".ljust(16, b"\0") + struct.pack("<HHIQQQIHHHHHH", 3, 62, 1, 0, 64, 0, 0, 64, 56, 3, 0, 0, 0)
+    header = b"\x7fELF\2\1\1".ljust(16, b"\0") + struct.pack(
+        "<HHIQQQIHHHHHH", 3, 62, 1, 0, 64, 0, 0, 64, 56, 3, 0, 0, 0
+    )
     load = struct.pack("<IIQQQQQQ", 1, 7, 0, 0, 0, size, size, 4096)
     dynamic = struct.pack("<IIQQQQQQ", 2, 6, dynamic_at, dynamic_at, dynamic_at, 96, 96, 8)
     plain_stack = struct.pack("<IIQQQQQQ", 0x6474E551, 6, 0, 0, 0, 0, 0, 16)
     init, string_table, symbol_table, string_size, symbol_size = 12, 5, 6, 10, 11
-    tags = struct.pack("<10Q", init, code_at, string_table, symbols_at, symbol_table, symbols_at, string_size, 1, symbol_size, 24)
+    tags = struct.pack(
+        "<10Q", init, code_at, string_table, symbols_at, symbol_table, symbols_at, string_size, 1, symbol_size, 24
+    )
     path.write_bytes((header + load + dynamic + plain_stack + tags).ljust(code_at, b"\0") + machine_code)
     return path
 

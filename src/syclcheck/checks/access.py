@@ -31,7 +31,7 @@ def _not_permitted(scope: Scope, gpus: list[LostGpu], nodes: list[DeviceNode]) -
     reason = f"this user may not open {listed(n.path for n in nodes)}"
     if node.joined_since_login:
         reason = f"you are in the group {node.group}, but have not logged in again since"
-        fix = f"Log out and in again, or for this shell run: newgrp {shlex.quote(node.group or '')}"
+        fix = f"Log out and in again, or for this shell run:\nnewgrp {shlex.quote(node.group or '')}"
     elif scope.host.container:
         fix = f"Start the container with --group-add {node.gid} (in Kubernetes: supplementalGroups: [{node.gid}])."
     elif node.gid == 0 or (node.mode or "")[4:6] != "rw":
@@ -40,7 +40,7 @@ def _not_permitted(scope: Scope, gpus: list[LostGpu], nodes: list[DeviceNode]) -
             "udev normally does this."
         )
     else:
-        fix = f'sudo usermod -aG {shlex.quote(node.group or str(node.gid))} "$USER", then log out and in again.'
+        fix = f'sudo usermod -aG {shlex.quote(node.group or str(node.gid))} "$USER"\nThen log out and in again.'
     return lost(scope, gpus, reason, evidence, fix)
 
 

@@ -28,7 +28,7 @@ def igpu_dgpu(scope: Scope) -> Iterator[Verdict]:
     numbers = ",".join(gpu.selector.split(":")[1] for gpu in cards if gpu.backend == backend and gpu.selector)
     default = scope.runtime.choices.get("default")
     picks = f" The default selector picks {scope.device(default).label}." if default else ""
-    fix = f"For the discrete card alone: {assignments({SELECTOR: f'{backend}:{numbers}'})}"
+    fix = f"For the discrete card alone:\n{assignments({SELECTOR: f'{backend}:{numbers}'})}"
     ids = [gpu.id for gpu in (*cards, *integrated)]
     yield Verdict("info", f"An integrated and a discrete GPU are both visible.{picks}", fix=fix, devices=ids)
 
@@ -52,7 +52,7 @@ def opencl_fallback(scope: Scope) -> Iterator[Verdict]:
     summary = f"The default selector picks the GPU through OpenCL ({choice}), not Level Zero."
     why = f"{hidden[0].hidden_by} hides it there." if hidden else ""
     about = [] if hidden else [gpu.problem for gpu in scope.lost_gpus]
-    fix = f"If your program needs Level Zero: {assignments({SELECTOR: 'level_zero:*'})}"
+    fix = f"If your program needs Level Zero:\n{assignments({SELECTOR: 'level_zero:*'})}"
     yield Verdict("info", summary, [why], fix, [choice], about=about)
 
 

@@ -62,7 +62,7 @@ def _observed(scope: Scope, trial: Trial) -> Verdict:
     elif first.backend != "level_zero":
         summary += " OpenCL masks that; Level Zero does not."
     else:
-        evidence.append(f"A launch of that bundle on {listed(trial.targets[built:])} throws INVALID_QUEUE or 'UR error'.")
+        evidence.append(f"On {listed(trial.targets[built:])}, programs get INVALID_QUEUE or 'UR error' from it.")
         return Verdict("fail", summary, evidence, f"{fix}.", trial.targets[built:])
     return Verdict("warn", summary, evidence, f"{fix}.", trial.devices)
 
@@ -91,7 +91,11 @@ CHECKS = (
         experiments=("device0",),
         on_machine=device0_only_build,
         on_listing=old_runtime_in_listing,
-        signs={r"(PI|UR_RESULT)(_ERROR)?_INVALID_QUEUE\b": 80, r"Unknown PI error|PI_ERROR_UNKNOWN": 25, r": UR error\s*\n": 36},
+        signs={
+            r"(PI|UR_RESULT)(_ERROR)?_INVALID_QUEUE\b": 80,
+            r"Unknown PI error|PI_ERROR_UNKNOWN": 25,
+            r": UR error\s*\n": 36,
+        },
         hints={r"xpu:[1-9]|second (gpu|device)|get_kernel_bundle": 20},
     ),
 )

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-
 from itertools import pairwise
 
 from msgspec.structs import replace
@@ -176,7 +175,7 @@ def flat_hierarchy(scope: Scope) -> Iterator[Verdict]:
             f"{counted(cards, 'card')} show as {len(level_zero)} devices, "
             f"one per tile ({HIERARCHY} is {mode or 'unset'})."
         )
-        yield Verdict("info", summary, fix=f"For one device per card: {assignments({HIERARCHY: 'COMPOSITE'})}")
+        yield Verdict("info", summary, fix=f"For one device per card:\n{assignments({HIERARCHY: 'COMPOSITE'})}")
 
 
 def tiles_in_listing(scope: Scope) -> Iterator[Guess]:

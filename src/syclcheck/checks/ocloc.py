@@ -26,7 +26,7 @@ def _absent(scope: Scope) -> Verdict | None:
                 "fail", f"ocloc {what_happened(trial)}", fix=install(scope.host, "ocloc"), about=["ocloc died"]
             )
         if not trial.ok:
-            fix = f"To try it: {install(scope.host, 'ocloc')}"
+            fix = f"To try it:\n{install(scope.host, 'ocloc')}"
             return Verdict(
                 "skip", "ocloc is not installed, so libsycl compiles no OpenCL C here.", [trial.message], fix
             )
@@ -93,6 +93,9 @@ def ocloc_mixed_gpus(scope: Scope) -> Iterator[Verdict]:
 
 
 def _on_devices(scope: Scope, trial: Trial) -> Verdict:
+    controls = (scope.trial("source-build", [device_id]) for device_id in trial.devices)
+    if control := next((control for control in controls if control and not control.ok), None):
+        return failed_control(control)
     gpus = [scope.device(device_id) for device_id in trial.devices]
     versions = list(dict.fromkeys(gpu.ip_version for gpu in gpus if gpu.ip_version))
     with_option = next((t for t in scope.trials("source-build") if t.devices == trial.devices and t.subject), None)

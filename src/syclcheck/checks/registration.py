@@ -106,7 +106,7 @@ def conda_icd(scope: Scope) -> Iterator[Verdict]:
                 f"{icd.source} is not read.",
                 f"{by_variable}={scope.variables[by_variable]}" if by_variable else "",
             ],
-            fix="To mend the environment: conda install -c conda-forge ocl-icd-system" if in_conda else "",
+            fix="To mend the environment:\nconda install -c conda-forge ocl-icd-system" if in_conda else "",
             remedy=None if verdict.status == "info" else remedy,
         )
     if scope.icds and not any(icd.state == "overlooked" for icd in scope.icds):
@@ -138,7 +138,7 @@ def unregistered_icd(scope: Scope) -> Iterator[Verdict]:
                 f"No .icd file names {icd.library}, so OpenCL programs miss {listed(d.name or d.id for d in devices)}."
             ),
             evidence=[f"Loaded directly, {icd.path} lists {listed(d.name or d.id for d in devices)}."],
-            fix=f"To register it for everyone: {register}" if in_environment else register,
+            fix=f"Or register it for everyone:\n{register}" if in_environment else register,
             remedy={"OCL_ICD_FILENAMES": named} if in_environment else None,
         )
     level_zero = [gpu for gpu in scope.known if gpu.backend == "level_zero"]

@@ -93,7 +93,7 @@ def old_libstdcxx(scope: Scope) -> Iterator[Verdict]:
     is_systems = (
         not system or os.path.basename(os.path.dirname(old)) == os.path.basename(os.path.dirname(system)) != "lib"
     )
-    conda = "To mend the environment: conda install -c conda-forge libstdcxx-ng"
+    conda = "To mend the environment:\nconda install -c conda-forge libstdcxx-ng"
     fix = "Install a driver built for this distribution, or upgrade the distribution." if is_systems else conda
     reason = f"the libstdc++ that this environment loads lacks {version}, which {os.path.basename(needed_by)} needs"
     verdict = lost(scope, scope.lost_gpus, reason, [trial.message for trial, _ in hits], fix)
@@ -105,7 +105,7 @@ def old_libstdcxx(scope: Scope) -> Iterator[Verdict]:
 def runtime_not_found(scope: Scope) -> Iterator[Verdict]:
     runtime = scope.runtime
     local = f"./{scope.host.local_environment}" if scope.host.local_environment else None
-    fix = f"{local} has one: syclcheck probe --runtime {local}" if local else GET_A_RUNTIME
+    fix = f"{local} has one:\nsyclcheck probe --runtime {local}" if local else GET_A_RUNTIME
     if not runtime:
         usable = [device for device in scope.driver_only if not device.hidden_by]
         if not scope.host.machine.endswith("Linux x86_64"):

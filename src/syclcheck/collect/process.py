@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import marshal
 import os
-import subprocess
 import sys
 import threading
 from queue import Empty, SimpleQueue
 
-from .supervisor import REAP_SECONDS, SUPERVISOR, signal_name
+from .supervisor import SUPERVISOR, reap, signal_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import IO, Any
 
     from .launch import Launch
+    from .supervisor import Child
 
 LOG_BYTES_KEPT = 32 * 1024
 MESSAGE_LINES_KEPT = 6
@@ -41,9 +41,10 @@ _head_starts: list[Worker] = []
 class Worker:
     """Starts its process on the first task, and again after each crash."""
 
-    def __init__(self, launch: Launch) -> None:
+    def __init__(self, launch: Launch, forked: Child | None = None) -> None:
         self.launch = launch
-        self._child: subprocess.Popen[bytes] | None = None
+        self._forked = forked
+        self._child: Child | None = None
         self._replies: SimpleQueue[tuple[str, Any]] = SimpleQueue()
         self._pending: str | None = None
         self._log = ""
@@ -78,35 +79,21 @@ class Worker:
         self._pending, self._log_start = task, os.path.getsize(self._log)
         _send(child, (task, arguments, seconds))
 
-    def _start(self) -> subprocess.Popen[bytes]:
+    def _start(self) -> Child:
         folder = SUPERVISOR.folder()
-        self._log = os.path.join(folder, "output")
-        # `python -m` puts the working directory on the path, and nothing is to be loaded from there.
-        own = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-        modules = [own, *(path for path in sys.path[1:] if os.path.isabs(path))]
+        self._log, environment = os.path.join(folder, "output"), self.launch.environment_in(folder)
         with open(self._log, "ab") as log:
-            self._child = child = SUPERVISOR.start(
-                [sys.executable, "-I", "-S", "-c", _BOOTSTRAP, *modules],
-                self.launch.environment_in(folder),
-                cwd=folder,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                bufsize=0,
-            )
-        self._replies = SimpleQueue()
+            self._child = child = self._forked or _spawn(environment, folder, log)
+        self._forked, self._replies = None, SimpleQueue()
+        _send(child, {**self.launch.settings, "log": self._log, "environment": environment})
         threading.Thread(target=_listen, args=(child.stdout, self._replies), daemon=True).start()
-        _send(child, {**self.launch.settings, "log": self._log})
         return child
 
     def _death(self, step: str, hung_after: float | None = None) -> dict[str, Any]:
         child = self._child
         assert child
         if hung_after is None:
-            try:  # noqa: SIM105
-                child.wait(REAP_SECONDS)
-            except subprocess.TimeoutExpired:
-                pass
+            reap(child)
         self.close()
         output = self._output()
         result = {"step": step, "log": output, "message": _own_words(output)}
@@ -132,9 +119,10 @@ class Worker:
         return text[max(end - LOG_BYTES_KEPT, 0) : end]
 
 
-def head_start(launch: Launch, task: str) -> None:
+def head_start(launch: Launch, forked: Child, task: str) -> None:
     """Begins a task that is sure to be wanted, while the main process is still importing."""
-    _head_starts.append(worker := Worker(launch))
+    SUPERVISOR.adopt(forked)
+    _head_starts.append(worker := Worker(launch, forked))
     worker._request(task, {}, HEAD_START_SECONDS)
 
 
@@ -146,7 +134,16 @@ def worker_for(launch: Launch) -> Worker:
     return Worker(launch)
 
 
-def _send(child: subprocess.Popen[bytes], content: Any) -> None:
+def _spawn(environment: dict[str, str], folder: str, log: IO[bytes]) -> Child:
+    from subprocess import PIPE
+
+    # `python -m` puts the working directory first on the path, and nothing is to be loaded from there.
+    own = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+    command = [sys.executable, "-I", "-S", "-c", _BOOTSTRAP, own, *filter(os.path.isabs, sys.path[1:])]
+    return SUPERVISOR.start(command, environment, cwd=folder, stdin=PIPE, stdout=PIPE, stderr=log, bufsize=0)
+
+
+def _send(child: Child, content: Any) -> None:
     assert child.stdin
     try:  # noqa: SIM105
         child.stdin.write(marshal.dumps(content))

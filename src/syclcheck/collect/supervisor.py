@@ -4,14 +4,22 @@ from __future__ import annotations
 
 import os
 import signal
-import subprocess
 import sys
 import threading
+import time
+
+from ..errors import BadInput
+from ..worker.serve import forbid_core_dumps
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import subprocess
     from collections.abc import Mapping, Sequence
     from typing import Any
+
+    from .head_start import ForkedWorker
+
+    Child = subprocess.Popen[bytes] | ForkedWorker
 
 # A process stuck in a GPU driver cannot be killed, and must not take syclcheck with it.
 REAP_SECONDS = 2
@@ -24,7 +32,7 @@ class Cancelled(Exception):
 class Supervisor:
     def __init__(self) -> None:
         self._lock = threading.RLock()
-        self._children: set[subprocess.Popen[bytes]] = set()
+        self._children: set[Child] = set()
         self._scratch: str | None = None
         self._folders = 0
         self._closed = False
@@ -36,30 +44,35 @@ class Supervisor:
             if self._scratch is None:
                 import tempfile
 
-                self._scratch = tempfile.mkdtemp(prefix="syclcheck-")
-                _forbid_core_dumps()
+                try:
+                    self._scratch = tempfile.mkdtemp(prefix="syclcheck-")
+                except OSError as error:
+                    raise BadInput(f"no scratch folder could be made ({error}); set TMPDIR to a writable one") from None
+                forbid_core_dumps()
             self._folders += 1
             os.mkdir(path := os.path.join(self._scratch, str(self._folders)))
             return path
 
     def start(self, command: Sequence[str], environment: Mapping[str, str], **options: Any) -> subprocess.Popen[bytes]:
+        import subprocess
+
         with self._lock:
             self._refuse_if_closed()
             child = subprocess.Popen(command, env=environment, start_new_session=True, **options)
             self._children.add(child)
             return child
 
-    def stop(self, child: subprocess.Popen[bytes]) -> None:
+    def adopt(self, child: Child) -> None:
+        self._children.add(child)
+
+    def stop(self, child: Child) -> None:
         """Kills the child and whatever it started."""
         with self._lock:
             if child not in self._children:
                 return
             self._children.remove(child)
             _kill_group(child)
-        try:  # noqa: SIM105
-            child.wait(REAP_SECONDS)
-        except subprocess.TimeoutExpired:
-            pass
+        reap(child)
 
     def close(self) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
@@ -79,29 +92,29 @@ class Supervisor:
             raise Cancelled
 
 
+def reap(child: Child) -> None:
+    """Waits for a child that is ending. Popen.wait's back-off would double the few milliseconds that this takes."""
+    deadline = time.monotonic() + REAP_SECONDS
+    while child.poll() is None and time.monotonic() < deadline:
+        time.sleep(0.0002)
+
+
 def signal_name(status: int | None) -> str | None:
     if status is None or status >= 0:
         return None
     return signal.Signals(-status).name if -status in set(signal.Signals) else f"signal {-status}"
 
 
-def _kill_group(child: subprocess.Popen[bytes]) -> None:
+def _kill_group(child: Child) -> None:
     try:
         if sys.platform == "win32":
-            child.kill()
+            os.kill(child.pid, signal.SIGTERM)
         else:
+            if child.returncode is None:
+                os.kill(child.pid, signal.SIGKILL)  # A child that was just forked has no group of its own yet.
             os.killpg(child.pid, signal.SIGKILL)
-    except (ProcessLookupError, PermissionError):
+    except OSError:
         pass
-
-
-def _forbid_core_dumps() -> None:
-    if sys.platform != "win32":
-        import resource
-
-        # Linux hands dumps to apport or systemd-coredump even at a limit of 0, but never at 1.
-        hard = resource.getrlimit(resource.RLIMIT_CORE)[1]
-        resource.setrlimit(resource.RLIMIT_CORE, (1 if hard else 0, hard))
 
 
 def _unwind(number: int, frame: object) -> None:

@@ -16,11 +16,19 @@ from .plan import Experiment
 from .process import Worker
 from .stand_ins import StandIns, buildable_platforms
 
+# From 2025.1 libsycl caches a program for every subset of its devices: 12 s for 20 of them, and doubling.
+MOST_DEVICES_IN_A_BUNDLE = 12
+
+
+def _within_limit(devices: list[Device]) -> list[list[Device]]:
+    parts = -(-len(devices) // MOST_DEVICES_IN_A_BUNDLE)
+    return [devices[len(devices) * part // parts : len(devices) * (part + 1) // parts] for part in range(parts)]
+
 
 class SyclLayer:
     def __init__(self, bench: Bench, runtime: Runtime, listing: Listing, stand_ins: StandIns | None) -> None:
         self._bench, self._runtime, self._listing, self._stand_ins = bench, runtime, listing, stand_ins
-        self._platforms = buildable_platforms(listing.devices)
+        self._platforms = [part for group in buildable_platforms(listing.devices) for part in _within_limit(group)]
         self._shared = [group for group in self._platforms if len(group) > 1] or (
             [stand_ins.parts] if stand_ins else []
         )
@@ -62,12 +70,12 @@ class SyclLayer:
 
     def _build_context_wide(self) -> None:
         for group in self._shared:
-            if not self._bundle(group, group).ok:
-                for device in group:
-                    self._bundle([device], [device])
-                continue
+            built = self._bundle(group, group)
             for device in group:
-                self._bundle(group, [device])
+                if not built.ok:
+                    self._bundle([device], [device])
+                elif (built.count or 0) < len(group):
+                    self._bundle(group, [device])  # PyTorch's workaround.
         if not self._shared and self._platforms:
             # Naming the one device twice shows whether libsycl passes on the whole list or its first entry.
             device = min((group[0] for group in self._platforms), key=lambda d: d.backend != "level_zero")
@@ -103,19 +111,24 @@ class SyclLayer:
         if not platforms or not ocloc_replay.ocloc_loads(self._bench, launch):
             return
         for gpus in platforms:
-            alone = {gpu.id: self._from_source([gpu]) for gpu in gpus}
-            refused = [gpu.ip_version for gpu in gpus if alone[gpu.id].broke and gpu.ip_version]
+            # ocloc is told nothing of a GPU but its IP version, so one of each is the control for its like.
+            kinds = {version: same[0] for version, same in group_by(gpus, lambda gpu: gpu.ip_version or gpu.id).items()}
+            refused = [gpu.ip_version for gpu in kinds.values() if self._from_source([gpu]).broke and gpu.ip_version]
             ocloc_replay.examine_each(self._bench, launch, self._runtime, refused)
-            usable = [gpu for gpu in gpus if alone[gpu.id].ok]
-            kinds = list({gpu.ip_version: gpu for gpu in usable}.values())
+            usable = [gpu for gpu in gpus if self._from_source([kinds[gpu.ip_version or gpu.id]]).ok]
+            unlike = [gpu for gpu in kinds.values() if gpu in usable]
             # The whole can pass while a pair fails, because it shares fewer features.
-            contexts = [usable, *(map(list, combinations(kinds, 2)) if len(kinds) > 2 else ())]
-            for context in (context for context in contexts if len(context) > 1):
-                if self._from_source(context).broke:
-                    self._from_source(context, ocloc_replay.WORKAROUND)
-                    versions = list(dict.fromkeys(gpu.ip_version for gpu in context if gpu.ip_version))
-                    ocloc_replay.examine_mixture(self._bench, launch, self._runtime, versions)
-                    break
+            contexts = [usable, *(map(list, combinations(unlike, 2)) if len(unlike) > 2 else ())]
+            failing = next((group for group in contexts if len(group) > 1 and self._from_source(group).broke), None)
+            if failing:
+                self._explain_mixture(failing)
+
+    def _explain_mixture(self, gpus: Sequence[Device]) -> None:
+        for gpu in gpus:
+            self._from_source([gpu])
+        self._from_source(gpus, ocloc_replay.WORKAROUND)
+        versions = list(dict.fromkeys(gpu.ip_version for gpu in gpus if gpu.ip_version))
+        ocloc_replay.examine_mixture(self._bench, self._listing.worker.launch, self._runtime, versions)
 
     def _from_source(self, devices: Sequence[Device], option: str = "") -> Trial:
         options = (option,) if option else ()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 from ..host import runtimes
@@ -12,7 +11,7 @@ from . import launch
 from .process import worker_for
 
 
-def list_tersely(requested: Sequence[str], timeout: float, ignore_selectors: bool) -> list[dict[str, Any]]:
+def list_tersely(requested: tuple[str, ...], timeout: float, ignore_selectors: bool) -> list[dict[str, Any]]:
     """The worker's answer for each runtime."""
     unset = dict.fromkeys(variables.SYCL_FILTERS if ignore_selectors else ())
     answers = []

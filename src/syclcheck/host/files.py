@@ -17,9 +17,9 @@ def read_text(path: str) -> str:
     return read_bytes(path).decode(errors="replace").strip()
 
 
-def children(folder: str) -> list[str]:
+def children(folder: str, starting: str = "") -> list[str]:
     try:
-        return sorted(os.path.join(folder, name) for name in os.listdir(folder))
+        return sorted(os.path.join(folder, name) for name in os.listdir(folder) if name.startswith(starting))
     except OSError:
         return []
 

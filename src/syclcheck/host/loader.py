@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import cache
 
 from .files import read_bytes, search_path
 
@@ -17,10 +18,15 @@ DEFAULT_FOLDERS = ("/usr/lib/x86_64-linux-gnu", "/usr/lib/aarch64-linux-gnu", "/
 TRACE_SECONDS = 30
 
 
+@cache
+def _cache() -> bytes:
+    return read_bytes("/etc/ld.so.cache")
+
+
 def cached(prefix: str) -> list[str]:
     """The 64-bit libraries in the loader's cache whose file names start with `prefix`."""
     wanted = b"/" + os.fsencode(prefix)
-    entries = (entry for entry in read_bytes("/etc/ld.so.cache").split(b"\0") if wanted in entry)
+    entries = (entry for entry in _cache().split(b"\0") if wanted in entry) if wanted in _cache() else ()
     return [path for path in map(os.fsdecode, entries) if os.path.basename(path).startswith(prefix) and _fits(path)]
 
 

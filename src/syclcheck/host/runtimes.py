@@ -1,12 +1,13 @@
 """Finds SYCL runtimes, and picks the ones that the user's programs load.
 
-This runs before anything else is imported, so that the first worker starts early: it uses `os` alone.
+This runs before anything else is imported, so that the first worker starts early: it imports little.
 """
 
 from __future__ import annotations
 
 import os
 import sys
+from functools import cache, cached_property
 
 from ..errors import BadInput
 from . import loader
@@ -14,7 +15,7 @@ from .files import children, on_path, search_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
+    from collections.abc import Iterable, Iterator
 
 SONAME = "libsycl.so."
 CPU_DRIVER = "libintelocl.so"
@@ -33,7 +34,7 @@ class Install:
         self.folder = os.path.dirname(library)
         self.prefix = os.path.dirname(self.folder).removesuffix("/linux")
 
-    @property
+    @cached_property
     def origin(self) -> str:
         if os.path.isdir(f"{self.prefix}/conda-meta"):
             return "conda"
@@ -41,25 +42,26 @@ class Install:
             return "toolkit"
         return "wheel" if self.site_packages else "other"
 
-    @property
+    @cached_property
     def site_packages(self) -> list[str]:
-        pythons = [path for path in children(f"{self.prefix}/lib") if os.path.basename(path).startswith("python3")]
+        pythons = children(f"{self.prefix}/lib", "python3")
         folders = (f"{python}/{name}-packages" for python in pythons for name in ("site", "dist"))
         return [folder for folder in folders if os.path.isdir(folder)]
 
-    @property
+    @cached_property
     def dpctl(self) -> str | None:
         libraries = (f"{folder}/dpctl/libDPCTLSyclInterface.so" for folder in self.site_packages)
         return next(filter(os.path.isfile, libraries), None)
 
-    @property
+    @cached_property
     def bundled(self) -> bool:
         """Whether this is what the `runtime` extra installed."""
         own = self.prefix == os.path.realpath(sys.prefix)
         return own and os.path.isfile(f"{self.folder}/{CPU_DRIVER}") and self.dpctl is not None
 
 
-def choose(requested: Sequence[str] = ()) -> list[Install]:
+@cache
+def choose(requested: tuple[str, ...]) -> list[Install]:
     if requested:
         chosen = _unique(install for name in requested for install in _named(name))
         for install in chosen:

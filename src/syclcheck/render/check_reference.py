@@ -9,7 +9,7 @@ from rich.text import Text
 
 from ..checks import catalog
 from ..checks.base import Check
-from .markdown import inline
+from .markdown import prose
 from .terminal import BLANK, paragraph, table
 
 INTRODUCTION = """# Checks
@@ -47,7 +47,7 @@ def index() -> Iterator[RenderableType]:
 def page() -> str:
     lines = [INTRODUCTION]
     for check in catalog().values():
-        lines += [f"## {check.id}", "", f"{inline(check.title)}.", ""]
-        lines += [f"- **{label}:** {inline(text)}" for label, text in fields_of(check).items()]
+        lines += [f"## {check.id}", "", f"{prose(check.title)}.", ""]
+        lines += [f"- **{label}:** {prose(text)}" for label, text in fields_of(check).items()]
         lines += [*[f"- **Links:** {', '.join(check.links)}"] * bool(check.links), ""]
     return "\n".join(lines)

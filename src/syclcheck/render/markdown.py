@@ -16,9 +16,16 @@ CUT = "\n[cut here; the JSON report has the rest]"
 
 
 def inline(text: str) -> str:
-    escaped = re.sub(r"[\\`*\[\]|~#$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
+    escaped = re.sub(r"[\\`*\[\]|~#$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", re.sub(r"\s+", " ", text))
     # The joiner keeps GitHub from taking @name for a mention.
     return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace("@", "@&zwj;")
+
+
+def prose(text: str) -> str:
+    """For syclcheck's own advice, where `backticks` mark code and a line that is a command is code too."""
+    marked = " ".join(f"`{line}`" if line.startswith(summary.COMMANDS) else line for line in text.splitlines())
+    pieces = re.split(r"(?<!`)(`[^`]+`)(?!`)", marked)
+    return "".join(piece if place % 2 else inline(piece) for place, piece in enumerate(pieces))
 
 
 def render(report: Report) -> str:
@@ -57,7 +64,7 @@ def _blocks(report: Report, room: int) -> Iterator[str]:
         if evidence := [*finding.evidence, *(f"{title}\n{text}" for title, text in finding.comparison)]:
             yield fenced("\n".join(evidence))
         notes = [(label, text) for label, text in summary.details(finding, waivable=False) if label != "See"]
-        lines = [f"- {label}: {inline(text[:room])}" for label, text in notes]
+        lines = [f"- {label}: {prose(text[:room])}" for label, text in notes]
         lines += [f"- The evidence points to: {inline(finding.project)}"] if finding.project else []
         known = [link for link in finding.links if re.fullmatch(r"https://github\.com/[\w./-]+", link)]
         yield from filter(None, ["\n".join([*lines, *(f"- Known upstream: {link}" for link in known[:2])])])

@@ -16,6 +16,8 @@ COLUMNS = {
     "SYCL launch": ("queue-launch",),
     "peer copy": ("copy",),
 }
+# A line of advice that starts so is to be copied whole.
+COMMANDS = ("sudo ", "export ", "unset ", "source ", "conda ", "newgrp ", "syclcheck ")
 # Worst first.
 CELLS = {
     "crashed": "CRASHED",

@@ -30,7 +30,6 @@ CELL_STYLES = {
 }
 INDENT = 7
 LABEL_WIDTH = 9
-COMMANDS = ("sudo ", "export ", "unset ", "source ", "conda ", "syclcheck ")
 BLANK = Text()
 
 
@@ -49,7 +48,7 @@ def paragraph(lead: Text | str, text: str, width: int, style: str = "") -> Text:
     """Wraps under a hanging indent. Paths, commands and lines that must align stay whole, to be copied."""
     indent, lines = len(lead), []
     for line in text.splitlines() or [""]:
-        whole = line.startswith(COMMANDS) or text.endswith("^")
+        whole = line.startswith(summary.COMMANDS) or text.endswith("^")
         room = max(width - indent, 20)
         lines += [line] if whole else textwrap.wrap(line, room, break_long_words=False, break_on_hyphens=False) or [""]
     return Text.assemble(lead, (("\n" + " " * indent).join(lines), style), no_wrap=True, overflow="ignore")

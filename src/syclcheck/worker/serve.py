@@ -52,14 +52,27 @@ def task_output() -> str:
         return log.read().decode(errors="replace")
 
 
+def forbid_core_dumps() -> None:
+    """For this process and those that it starts."""
+    if sys.platform != "win32":
+        import resource
+
+        # Linux hands dumps to apport or systemd-coredump even at a limit of 0, but never at 1.
+        hard = resource.getrlimit(resource.RLIMIT_CORE)[1]
+        resource.setrlimit(resource.RLIMIT_CORE, (1 if hard else 0, hard))
+
+
 def serve() -> None:
     global _channel, _log_start
-    # Runtimes print traces and warnings on stdout, so it joins stderr in the log.
-    _channel = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
-    requests = os.fdopen(os.dup(0), "rb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    requests, _channel = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     settings.update(marshal.load(requests))
+    os.chdir(os.path.dirname(settings["log"]))
+    os.environ.update(settings["environment"])
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    # Runtimes print traces and warnings on stdout, so it joins stderr in the log.
+    log = os.open(settings["log"], os.O_WRONLY | os.O_APPEND)
+    os.dup2(log, 1)
+    os.dup2(log, 2)
     while requests.peek(1):
         task, arguments, seconds = marshal.load(requests)
         _log_start = os.fstat(2).st_size
