@@ -61,7 +61,9 @@ def record_picture():
         console.print(Text.from_ansi(machine.syclcheck("probe", *PICTURED).out.rstrip()))
     picture = console.export_svg(title="In the lab: two simulated GPUs, on Intel's real driver and runtime")
     # Without its web fonts, the picture loads nothing from elsewhere.
-    (PROJECT / "docs/probe.svg").write_text(re.sub(r"(?s)@font-face \{.*?\}", "", picture))
+    (PROJECT / "docs/probe.svg").write_text(
+        re.sub(r"(?s)@font-face \{.*?\}", "", picture.replace("<svg ", '<svg xml:space="preserve" ', 1))
+    )
 
 
 if __name__ == "__main__":

@@ -50,7 +50,7 @@ def context_build(scope: Scope) -> Iterator[Verdict]:
         )
     if untried := [device.id for device in scope.devices if not device.takes_spirv]:
         reason = "it takes no SPIR-V, so programs need code compiled for it ahead of time"
-        yield Verdict("skip", f"Not built through SYCL on {listed(untried)}: {reason}.", devices=untried)
+        yield Verdict("info", f"Not built through SYCL on {listed(untried)}: {reason}.", devices=untried)
     elif not verdicts and not verified:
         yield Verdict("skip", "There is no device to launch a kernel on.")
 
