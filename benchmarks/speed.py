@@ -55,7 +55,7 @@ def in_lab(gpus):
 
 def pairs(folder):
     prefix, source = ICPX["2025.3"], kernels.path("context_build.cpp")
-    arguments = " ".join(kernels.compile_arguments("context-build", str(prefix), True)[:-3])
+    arguments = " ".join(["-fsycl", *kernels.conda_flags(str(prefix))])
     build = f"{prefix}/bin/icpx {arguments} {source} -o {folder}/reproducer && {folder}/reproducer"
     reproducer = "icpx compiling and running one reproducer", job("sh", "-c", build, environment=clean_environment())
     dpctl = "`python -m dpctl -f`", job(sys.executable, "-m", "dpctl", "-f")

@@ -11,6 +11,9 @@ INTERNAL_ERROR = 3
 
 
 def main() -> None:
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # It was closed, and a worker's pipe must not take its number.
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     try:
         if sys.argv[1:2] in (["list"], ["probe"]):
             from .collect.head_start import begin
@@ -19,7 +22,7 @@ def main() -> None:
         from .cli.group import syclcheck
 
         syclcheck(prog_name="syclcheck")
-    except BadInput as error:
+    except (BadInput, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
     except KeyboardInterrupt:
@@ -32,8 +35,6 @@ def main() -> None:
         sys.exit(INTERNAL_ERROR)
     except SystemExit as ending:
         _clean_up()
-        sys.stdout.flush()
-        sys.stderr.flush()
         os._exit(int(ending.code or 0))  # Tearing down the interpreter would add a tenth to `list`.
     finally:
         _clean_up()

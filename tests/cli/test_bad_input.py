@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from tests.support.command import syclcheck
+from tests.support.command import clean_environment, execute, syclcheck
 
 
 @pytest.mark.parametrize(
@@ -66,3 +66,11 @@ def test_a_program_cut_short(tmp_path):
 def test_shell_completion_offers_check_ids():
     typed = {"_SYCLCHECK_COMPLETE": "bash_complete", "COMP_WORDS": "syclcheck probe --select fp64,oc", "COMP_CWORD": 3}
     assert "fp64,ocloc-mixed-gpus" in syclcheck(**typed).out
+
+
+@pytest.mark.parametrize(
+    ("redirection", "status"), [("list >&-", 0), ("explain <&-", 2), ("explain fp64 >/dev/full", 2)]
+)
+@pytest.mark.real
+def test_streams_that_cannot_be_used(redirection, status):
+    assert execute(["sh", "-c", f"{sys.executable} -m syclcheck {redirection}"], clean_environment()).status == status

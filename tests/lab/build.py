@@ -154,9 +154,9 @@ def controls():
 
 
 def icpx(release, *arguments):
+    """Leaves out the last of conda's flags, the RPATH."""
     prefix = ICPX[release]
-    paths = "--gcc-toolchain=/usr", "--sysroot=/", f"-I{prefix}/include", f"-L{prefix}/lib"
-    return prefix / "bin/icpx", "-fsycl", "-w", *arguments, *paths
+    return prefix / "bin/icpx", "-fsycl", "-w", *arguments, *kernels.conda_flags(str(prefix))[:-1]
 
 
 def programs():

@@ -3,11 +3,12 @@
 import re
 import shlex
 import shutil
+import sys
 
 import pytest
 
 from tests.lab.machines import RENDER_GID, Machine, copy_of_wheel, remove
-from tests.lab.sandbox import B580, ICPX, LIBRARIES, ROOT, UHD770, wheel
+from tests.lab.sandbox import A770, B580, ICPX, LIBRARIES, ROOT, UHD770, wheel
 from tests.support import tiny_driver
 from tests.support.tiny_driver import register
 from tests.support.wheels import LAB
@@ -143,6 +144,24 @@ class TestLibraries:
         assert "tried here: works" in finding["fix"]
         assert_healthy(advised(sandbox, finding))
 
+    def test_a_wheel_never_borrows_from_its_neighbours(self, lab, scratch):
+        remove(copy_of_wheel("2025.1.0", scratch / "alice/venv") / "lib", "libumf*")
+        copy_of_wheel("2025.1.0", scratch / "umf/venv")
+        result = lab.with_gpus(1).having(VIRTUAL_ENV=scratch / "alice/venv").list()
+        assert (result.problems, result.trials("remedy")) == ([("adapter-dependency", "fail")], [])
+
+    def test_no_opencl_adapter(self, lab, scratch):
+        remove(copy_of_wheel("2025.3.2", scratch / "venv") / "lib", "libur_adapter_opencl*")
+        diagnosis(lab.with_gpus(1).having(VIRTUAL_ENV=scratch / "venv"), "adapter-dependency", "warn")
+
+    @pytest.mark.parametrize(
+        ("variable", "check", "status"),
+        [("ZE_ENABLE_ALT_DRIVERS", "no-level-zero", "warn"), ("UR_ADAPTERS_FORCE_LOAD", "adapter-dependency", "fail")],
+    )
+    def test_stale_overrides(self, lab, variable, check, status):
+        sandbox = lab.with_gpus(1).using("2025.3.2").having(**{variable: "/opt/gone/lib.so"})
+        assert_healthy(advised(sandbox, diagnosis(sandbox, check, status)))
+
     def test_no_opencl_loader(self, own_root):
         sandbox = own_root.with_gpus(1).using("2025.3.2")
         remove(sandbox.root / LIBRARIES[1:], "libOpenCL.so*")
@@ -178,6 +197,7 @@ class TestLibraries:
         machine = Machine(scratch).add_gpu(CARD, 0x2330, "nvidia", vendor=0x10DE)
         sandbox = lab.with_pocl().having(VIRTUAL_ENV=prefix).mounting(machine.mounts)
         assert "cuInit" in diagnosis(sandbox, "cuda-hip-adapter", "fail")["evidence"][0]
+        diagnosis(sandbox.having(SLURM_JOB_ID=1, CUDA_VISIBLE_DEVICES=0), "cuda-hip-adapter", "fail")
 
     def test_level_zero_driver_that_crashes(self, lab, scratch):
         crashing = tiny_driver.write(scratch / "libcrash.so", tiny_driver.SEGFAULT)
@@ -223,8 +243,25 @@ class TestRegistration:
         run_advice(sandbox, finding, r"sudo rm \S+")
         assert_healthy(sandbox)
 
+    def test_a_selector_that_avoids_the_crashing_driver(self, lab, scratch):
+        vendors = register(scratch, "bad", tiny_driver.write(scratch / "libbad.so", tiny_driver.SEGFAULT))
+        sandbox = lab.with_cards(B580, UHD770).using("2025.3.2").having(OCL_ICD_VENDORS=vendors)
+        result = sandbox.having(ONEAPI_DEVICE_SELECTOR="level_zero:1").list()
+        assert result.problems == [("icd-crash", "warn")]
+        assert [device["selector"] for device in result.report["devices"]] == ["level_zero:1"]
+
+    def test_what_setvars_registers_is_no_fault(self, lab):
+        sandbox = lab.with_gpus(1).having(VIRTUAL_ENV=sys.prefix).mounting({sys.prefix: sys.prefix})
+        assert_healthy(sandbox.having(OCL_ICD_FILENAMES=f"libalteracl.so:{GPU_ICD}"))
+
 
 class TestFilters:
+    def test_a_number_that_loses_the_card(self, lab):
+        sandbox = (
+            lab.with_cards(B580).with_pocl().using("2026.2.1").having(ONEAPI_DEVICE_SELECTOR="opencl:*;level_zero:1")
+        )
+        assert "level_zero:0" in diagnosis(sandbox, "device-selector", "fail")["fix"]
+
     @pytest.mark.parametrize("release", ["2024.2.1", "2025.3.2"])
     @pytest.mark.parametrize(
         ("value", "corrected"),
@@ -340,6 +377,17 @@ class TestKernelAndContainers:
         sandbox = own_root.with_pocl().using("2026.2.1").mounting(machine.mounts)
         assert "--device /dev/dri" in diagnosis(sandbox, "render-permission", "fail")["fix"]
         diagnosis(sandbox.having(SLURM_JOB_ID=1), "render-permission", "info")
+
+    def test_a_container_with_one_of_two_cards_under_the_others_name(self, lab, scratch):
+        machine = (
+            Machine(scratch).add_gpu(CARD, 0xE20B, "xe", node=False).add_gpu("0000:04:00.0", 0x56A0, "i915", node=False)
+        )
+        # The null device stands in for the second card's node.
+        for render, number in zip(sorted(machine.bus.glob("*/drm/*")), ("226:128", "1:3"), strict=True):
+            (render / "dev").write_text(number)
+        (machine.dri / "renderD128").symlink_to("/dev/null")
+        sandbox = lab.with_cards(A770).using("2025.3.2").mounting(machine.mounts)
+        assert diagnosis(sandbox, "render-permission", "info")["devices"] == [CARD]
 
     def test_container_without_by_path(self, own_root, scratch):
         (own_root.root / ".dockerenv").touch()

@@ -152,12 +152,30 @@ def test_a_broken_shared_context_is_one_finding(lab):
     assert "other Level Zero adapter" in result.finding("multi-gpu-context-regression")["evidence"][0]
 
 
-def test_a_full_gpu_is_skipped(lab):
-    result = (
-        lab.with_cards(B580, UHD770).having(LAB_FAULT="full").using("2025.1.0").probe("--ignore", "ocloc-mixed-gpus")
-    )
+@pytest.mark.parametrize("release", ["2025.1.0", "2025.3.2"])
+@pytest.mark.parametrize("selection", [(), ("--select", "device0-only-build,multi-gpu-context-regression")])
+def test_a_full_gpu_is_skipped(lab, release, selection):
+    result = lab.with_cards(B580, UHD770).having(LAB_FAULT="full").using(release).probe(*selection)
     assert result.problems == []
-    assert "full or busy" in result.finding("context-build")["summary"]
+    assert "full or busy" in result.finding("multi-gpu-context-regression")["summary"]
+
+
+def test_an_adapter_that_makes_no_context_is_one_finding(lab):
+    """Without the shim, the V2 adapter really cannot make one on simulated GPUs."""
+    machine = lab.with_gpus(2).using("2025.3.2").having(SYCL_UR_USE_LEVEL_ZERO_V2=1)
+    result = machine.probe("--ignore", "context-build")
+    assert result.problems == [("level-zero-v2", "fail")]
+    assert result.finding("level-zero-v2")["fix"].startswith("export SYCL_UR_USE_LEVEL_ZERO_V2=0")
+
+
+def test_tiles_picked_by_the_selector_are_launched_on(lab):
+    two_tiles = {"ProductFamilyOverride": "pvc", "HardwareInfoOverride": "8x8x8", "CreateMultipleSubDevices": 2}
+    machine = lab.with_gpus(1).having(
+        **two_tiles, ZE_FLAT_DEVICE_HIERARCHY="COMPOSITE", ONEAPI_DEVICE_SELECTOR="level_zero:0.*"
+    )
+    result = machine.using("2025.3.2").probe("--select", "context-build,flat-hierarchy")
+    assert result.problems == [("context-build", "fail")]
+    assert len(result.finding("context-build")["devices"]) == 2
 
 
 def test_igpu_beside_a_card_gives_the_cards_selector(lab):
@@ -228,3 +246,13 @@ def test_a_reports_reproducer_fails_the_same_way(lab, scratch, runtime, check, w
     assert ran.status == 1, ran.err
     assert words in ran.out
     assert subprocess.run(["grep", "-r", "lab-node7", scratch], check=False).returncode == 1
+
+
+def test_a_reproducer_says_when_the_compiler_is_too_new(lab, scratch):
+    machine = lab.with_cards(B580, UHD770).using("2025.0.5")
+    machine.syclcheck("report", "--select", "device0-only-build", "-o", scratch / "report.zip")
+    with zipfile.ZipFile(scratch / "report.zip") as archive:
+        archive.extractall(scratch)
+    script = scratch / "reproducers/device0-only-build/run.sh"
+    ran = machine.having(PATH=f"/usr/bin:{ICPX['2025.3']}/bin").run("sh", script)
+    assert (ran.status, "Use icpx 2025.0.4" in ran.err) == (2, True)

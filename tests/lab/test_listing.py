@@ -6,6 +6,7 @@ import pytest
 
 from syclcheck.model.abi import ABIS
 from syclcheck.model.hardware import family_of
+from tests.lab.machines import Machine
 from tests.lab.sandbox import B580, ICPX, UHD770
 from tests.support.wheels import runtime
 
@@ -57,3 +58,9 @@ def test_families_agree_with_ocloc(lab):
     assert len(resolved) == len(ids.split())
     for trial in resolved:
         assert trial["message"].rpartition(".")[0] + "=" in family_of(int(trial["subject"], 16)).ip_versions
+
+
+def test_boot_options_keep_only_what_is_safe(lab, scratch):
+    options = 'ro rootpw=hunter2 sshkey="ssh-rsa AAAA" i915.force_probe=56a0 mitigations=off -- secret'
+    host = lab.mounting(Machine(scratch).set_file("/proc/cmdline", options).mounts).list().report["host"]
+    assert host["boot_options"] == "ro rootpw=... sshkey=... i915.force_probe=56a0 mitigations=off"

@@ -6,7 +6,7 @@ import pytest
 
 from syclcheck.cli.running import explain
 from syclcheck.errors import BadInput
-from syclcheck.render.markdown import verbose_listing
+from syclcheck.render.markdown import render, verbose_listing
 from tests.support.command import syclcheck
 from tests.support.recorded import UNLIKE_PAIR, recorded
 from tests.support.wheels import PROJECT
@@ -145,6 +145,31 @@ def test_other_tools(read, text, names):
 def test_a_listing_pasted_twice_is_one_machine(read):
     assert gist(read(OPENCL_ONLY * 2)) == gist(read(OPENCL_ONLY))
     assert read(OPENCL_ONLY).findings[0].check == "no-level-zero"
+
+
+def test_before_and_after_sudo(read):
+    level_zero = "[level_zero:gpu][level_zero:0] Intel(R) Level-Zero, Intel(R) Graphics [0xe20c] 1.6 [1.3.33578]\n"
+    report = read(f"$ sycl-ls\n{OPENCL_ONLY.splitlines()[0]}\n$ sudo sycl-ls\n{level_zero}{OPENCL_ONLY}")
+    assert (len(report.devices), [finding.check for finding in report.findings]) == (3, ["render-permission"])
+
+
+def test_our_own_summary_gives_what_it_reported(read):
+    assert {finding.check for finding in read(render(recorded(UNLIKE_PAIR))).findings} == {
+        finding.check for finding in recorded(UNLIKE_PAIR).findings if finding.is_problem
+    }
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 4.00 GiB",
+        "vk::Queue::submit: VK_ERROR_DEVICE_LOST",
+        "libstdc++.so.6: version `GLIBCXX_3.4.29' not found (required by pandas/_libs/window.so)",
+        "OSError: [WinError 126] Error loading fbgemm.dll",
+    ],
+)
+def test_other_stacks_errors_are_never_called_likely(read, text):
+    assert not any(finding.is_problem for finding in read(LLAMA + text).findings)
 
 
 def test_text_never_passes(read):

@@ -42,6 +42,8 @@ def test_nothing_planted_survives(user, host, colleague, password, uuid, address
         f"uuid {uuid} GPU-{str(uuid).upper()} {uuid.hex}",
         f"connect to {address} from {mac.hex(':')}",
         f"Device Serial Number {serial}",
+        f"{address}: refused by host/{address} [{address}]",
+        f"password:{password} --password {password} AWS_SECRET_ACCESS_KEY = {password}",
     ]
     text, prefix = "\n".join(planted), f"/home/{user}/venv"
     report = with_trials(REPORT, lambda trial: {"message": text, "log": text, "command": tuple(planted)})
@@ -52,9 +54,7 @@ def test_nothing_planted_survives(user, host, colleague, password, uuid, address
         findings=tuple(
             replace(finding, summary=text, evidence=tuple(planted), fix=text) for finding in report.findings
         ),
-        host=replace(
-            report.host, variables={"LD_LIBRARY_PATH": text}, boot_options=f"root=UUID={uuid} ip={address}::x"
-        ),
+        host=replace(report.host, variables={"LD_LIBRARY_PATH": text}),
     )
     everything = unpacked(archive(redact(report, Identity([user], [f"{host}.corp.example"], f"/home/{user}")))).lower()
     for secret in (user, host, colleague, password, uuid, uuid.hex, address, mac.hex(":"), serial, "corp.example"):
@@ -65,14 +65,20 @@ def test_nothing_planted_survives(user, host, colleague, password, uuid, address
     "text",
     [
         "24.35.30872.22 1.6.31294.120000 2025.0.4.20241205 31.0.101.2114 2024.18.7.0.11_160000",
-        "libigc.so.2.40.14.1 and driver version 1.3.26.1 and torch==2.1.0.40 [1.2.3.4]",
+        "libigc.so.2.40.14.1 and driver version 1.3.26.1 and torch==2.1.0.40",
         "0000:03:00.0 level_zero:0 sycl::_V1::exception std::bad_alloc 12:30:45",
         "Intel(R) Arc(TM) B580 Graphics [0xe20b] https://github.com/intel/llvm/issues/1",
+        "/opt/pkg@2.1.el/lib /opt/tool/3.2.1.0/lib",
         "Serial bus controller; malice aforethought",
     ],
 )
 def test_versions_and_names_are_not_damaged(text):
     assert redacted_text(text) == text
+
+
+def test_a_folder_under_home_does_not_damage_messages():
+    text = "/home/shared/a.so: cannot open shared object file"
+    assert redacted_text(text) == "/home/<user-1>/a.so: cannot open shared object file"
 
 
 def test_the_same_value_gets_the_same_placeholder():

@@ -8,11 +8,14 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from ..model.facts import INTEL, DeviceNode
+from ..model.libraries import LEVEL_ZERO_DRIVER
 from ..model.physical import group_by
 from .base import Check, Guess, Layer, Verdict, github
-from .listings import NO_GPU, lacks_gpu
+from .listings import if_no_gpu
 from .scope import LostGpu, Scope
 from .wording import listed, lost
+
+AS_ROOT = r"sudo (-E )?\S*(sycl-ls|clinfo)|only .*(as root|with sudo)"
 
 
 def render_permission(scope: Scope) -> Iterator[Verdict]:
@@ -51,13 +54,21 @@ def _withheld(scope: Scope, gpus: list[LostGpu], nodes: list[DeviceNode]) -> Ver
         return replace(
             lost(scope, gpus, f"{host.scheduler} has not given it to this job", evidence, fix), status="info"
         )
-    if not host.container and nodes[0].error != "EPERM":
+    some_passed = any(gpu.nodes and not any(node.error for node in gpu.nodes) for gpu in host.gpus)
+    # Not every container leaves a mark, but only a container has nodes for some GPUs and not for others.
+    if not host.container and not some_passed and nodes[0].error != "EPERM":
         fix = "Check that udev runs and that /dev is not a sandbox's; `sudo udevadm trigger` makes the nodes again."
         return lost(scope, gpus, "its render node cannot be opened", evidence, fix)
     verdict = lost(scope, gpus, "it was not passed into this container", evidence, "Start it with --device /dev/dri.")
-    some_passed = any(gpu.nodes and not any(node.error for node in gpu.nodes) for gpu in host.gpus)
-    built_for_gpus = "libze_intel_gpu.so.1" in host.libraries or scope.starved
+    built_for_gpus = LEVEL_ZERO_DRIVER in host.libraries or scope.starved
     return verdict if built_for_gpus and not some_passed else replace(verdict, status="info")
+
+
+def only_for_root(scope: Scope) -> Iterator[Guess]:
+    pasted = scope.snapshot.pasted
+    if pasted and pasted.gpus_appeared and AS_ROOT in pasted.excerpts:
+        yield Guess(80, "The GPU is listed with sudo, and not without.")
+    yield from if_no_gpu(28)(scope)
 
 
 def container_by_path(scope: Scope) -> Iterator[Verdict]:
@@ -95,7 +106,7 @@ CHECKS = (
         fix="Give containers --device /dev/dxg -v /usr/lib/wsl:/usr/lib/wsl, and install the Linux GPU driver inside.",
         links=github("intel/compute-runtime#625"),
         on_machine=wsl,
-        on_listing=lambda scope: [Guess(12, NO_GPU)] * lacks_gpu(scope),
+        on_listing=if_no_gpu(12),
         signs={
             r"(libdxcore\.so|/dev/dxg|/usr/lib/wsl).*(cannot open|no such file|not found|failed)": 85,
             r"dxgkio_\w+.*failed": 60,
@@ -109,10 +120,13 @@ CHECKS = (
         title="No access to the GPU's render node",
         symptom="The GPU shows only with sudo, or only outside the container; EACCES on /dev/dri/renderD*.",
         cause="The user is not in the node's group or has not logged in since joining, or the node was not passed on.",
-        fix='sudo usermod -aG render "$USER", then log in again. For containers: --device /dev/dri --group-add GID.',
+        fix=(
+            'Run `sudo usermod -aG render "$USER"`, then log in again. For containers: '
+            "--device /dev/dri --group-add GID."
+        ),
         links=github("intel/compute-runtime#701", "intel/llvm#19520"),
         on_machine=render_permission,
-        on_listing=lambda scope: [Guess(28, NO_GPU)] * lacks_gpu(scope),
+        on_listing=only_for_root,
         signs={
             r"(/dev/dri|renderD).*(EACCES|permission|not permitted|access denied)": 95,
             r"(EACCES|permission denied).*(/dev/dri|renderD)": 95,
@@ -120,7 +134,7 @@ CHECKS = (
             r"ERROR_INSUFFICIENT_PERMISSIONS": 45,
             r"Number of platforms 0|XPU device count is zero|No XPU devices|PLATFORM_NOT_FOUND": 26,
         },
-        hints={r"sudo (sycl-ls|clinfo)|only .*(as root|with sudo)": 45},
+        hints={AS_ROOT: 45},
     ),
     Check(
         id="container-by-path",

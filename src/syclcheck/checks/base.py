@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from .scope import Scope
 
 LLVM, COMPUTE_RUNTIME = "intel/llvm", "intel/compute-runtime"
-NO_DEVICE = "no device"
 
 
 class Layer(IntEnum):
@@ -31,6 +30,7 @@ class Layer(IntEnum):
     REGISTRATION = auto()
     FILTER = auto()
     DEVICES = auto()
+    ADAPTER = auto()
     CONTEXT = auto()
     KERNEL_BUILD = auto()
     LIBSYCL = auto()

@@ -10,7 +10,7 @@ from .base import LLVM, Check, Guess, Layer, Verdict, github
 from .controls import inconclusive
 from .listings import intel_gpus_sharing_a_context
 from .scope import Scope, family, is_discrete
-from .wording import assignments, listed, size, what_happened
+from .wording import assignments, listed, size, tried, what_happened
 
 FOUR_GIB = 4 * 2**30
 
@@ -28,7 +28,7 @@ def igpu_dgpu(scope: Scope) -> Iterator[Verdict]:
     numbers = ",".join(gpu.selector.split(":")[1] for gpu in cards if gpu.backend == backend and gpu.selector)
     default = scope.runtime.choices.get("default")
     picks = f" The default selector picks {scope.device(default).label}." if default else ""
-    fix = f"For the discrete card alone:\n{assignments({SELECTOR: f'{backend}:{numbers}'})}"
+    fix = f"For the discrete card alone:\n{assignments({SELECTOR: f'{backend}:{numbers}'})}" if numbers else None
     ids = [gpu.id for gpu in (*cards, *integrated)]
     yield Verdict("info", f"An integrated and a discrete GPU are both visible.{picks}", fix=fix, devices=ids)
 
@@ -53,7 +53,10 @@ def opencl_fallback(scope: Scope) -> Iterator[Verdict]:
     why = f"{hidden[0].hidden_by} hides it there." if hidden else ""
     about = [] if hidden else [gpu.problem for gpu in scope.lost_gpus]
     fix = f"If your program needs Level Zero:\n{assignments({SELECTOR: 'level_zero:*'})}"
-    yield Verdict("info", summary, [why], fix, [choice], about=about)
+    if hidden and scope.serves_pytorch and not any(gpu.backend == "level_zero" for gpu in scope.gpus):
+        yield Verdict("warn", f"{summary} PyTorch uses Level Zero alone, so it sees no GPU.", [why], fix, [choice])
+    else:
+        yield Verdict("info", summary, [why], fix, [choice], about=about)
 
 
 def fp64(scope: Scope) -> Iterator[Verdict]:
@@ -93,15 +96,15 @@ def persistent_cache(scope: Scope) -> Iterator[Verdict]:
     trial = next((trial for trial in scope.all_trials if trial.experiment == "cached-bundle"), None)
     if trial and trial.broke:
         summary = f"With SYCL_CACHE_PERSISTENT on, the build {what_happened(trial)}"
-        yield Verdict("fail", summary, fix="unset SYCL_CACHE_PERSISTENT (tried here: works)", devices=trial.devices)
+        yield Verdict("fail", summary, fix=tried("unset SYCL_CACHE_PERSISTENT"), devices=trial.devices)
     elif trial and not trial.ok:
         yield inconclusive(trial)
     else:
-        tried = ["The probe kernel builds with it on, but one kernel may not be enough to show the crash."] * bool(
-            trial
+        evidence = (
+            ["The probe kernel builds with it on, but one kernel may not be enough to show the crash."] if trial else []
         )
         summary = "SYCL_CACHE_PERSISTENT is on, which crashes some programs at their first kernel."
-        yield Verdict("info", summary, tried, "If that happens: unset SYCL_CACHE_PERSISTENT")
+        yield Verdict("info", summary, evidence, "If that happens: unset SYCL_CACHE_PERSISTENT")
 
 
 CHECKS = (
@@ -162,7 +165,10 @@ CHECKS = (
         layer=Layer.ADVICE,
         title="One allocation cannot exceed 4 GB",
         symptom="'can NOT allocate memory block with size larger than 4GB', or INVALID_BUFFER_SIZE.",
-        cause="Arc A-series cards and integrated graphics limit each allocation by default.",
+        cause=(
+            "Arc A-series cards and integrated graphics limit each allocation. "
+            "A full card gives OUT_OF_DEVICE_MEMORY too."
+        ),
         fix="Split the buffer, or set UR_L0_ENABLE_RELAXED_ALLOCATION_LIMITS=1 and build with "
         "-cl-intel-greater-than-4GB-buffer-required. One without the other gives wrong results.",
         links=github("intel/compute-runtime#627"),
@@ -171,7 +177,7 @@ CHECKS = (
             r"(larger|greater|more|bigger|over|exceed\w*|above).?(than)?.?4 ?Gi?B": 92,
             r"INVALID_BUFFER_SIZE|UNSUPPORTED_SIZE|INVALID_USM_SIZE": 68,
             r"(can.?t|cannot|failed to|unable to) (allocate|malloc) .*\b([4-9]\d{9}|\d{11})\b": 55,
-            r"allocate ([4-9]|\d\d)\.\d+ Gi?B": 55,
+            r"XPU out of memory.* allocate ([4-9]|\d\d)\.\d+ Gi?B": 55,
             r"OUT_OF_DEVICE_MEMORY|RELAXED_ALLOCATION_LIMITS": 34,
         },
     ),
@@ -200,7 +206,7 @@ CHECKS = (
         signs={
             r"(have|support|no) .*ext_intel_free_memory.? aspect|support querying the available free memory": 90,
             r"ext_intel_free_memory is not supported|Sysman .*(unavailable|not (enabled|initiali))": 44,
-            r"set ZES_ENABLE_SYSMAN": 44,
+            r"set ZES_ENABLE_SYSMAN": 30,
         },
         confirm="ZES_ENABLE_SYSMAN=1 syclcheck probe --expect ext_intel_free_memory",
     ),

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from ..model.facts import Trial
 from ..model.physical import group_by
 from .base import COMPUTE_RUNTIME, LLVM, Check, Layer, Verdict, github
-from .controls import broken, failed_control, inconclusive, other_adapter, unshared
+from .controls import failed_control, inconclusive, other_adapter
+from .problems import broken, unshared
 from .scope import Scope
 from .wording import listed, what_happened
 
@@ -48,10 +51,16 @@ def context_build(scope: Scope) -> Iterator[Verdict]:
             [note],
             devices=verified,
         )
+    unplaced = [
+        d.id for d in scope.devices if d.takes_spirv and not d.driver_position and d.id not in (*verified, *troubled)
+    ]
+    if unplaced:
+        summary = f"No kernel was launched on {listed(unplaced)}: OpenCL sub-devices need dpctl for that."
+        yield Verdict("info", summary, devices=unplaced)
     if untried := [device.id for device in scope.devices if not device.takes_spirv]:
         reason = "it takes no SPIR-V, so programs need code compiled for it ahead of time"
         yield Verdict("info", f"Not built through SYCL on {listed(untried)}: {reason}.", devices=untried)
-    elif not verdicts and not verified:
+    elif not verdicts and not verified and not unplaced:
         yield Verdict("skip", "There is no device to launch a kernel on.")
 
 
@@ -65,7 +74,7 @@ def _kind(trial: Trial) -> object:
 
 def _driver_fault(scope: Scope, trials: list[Trial]) -> Verdict:
     first, ids = trials[0], [i for trial in trials for i in _subjects(trial)]
-    shared = " in a shared context, though not alone" * (len(first.devices) > 1)
+    shared = " in a shared context, though not alone" if len(first.devices) > 1 else ""
     log = (
         [line for line in first.log.splitlines() if line.strip()][-LOG_LINES_SHOWN:]
         if first.outcome == "failed"
@@ -75,9 +84,11 @@ def _driver_fault(scope: Scope, trials: list[Trial]) -> Verdict:
         f"{listed(i for t in same for i in _subjects(t))}: {words}"
         for words, same in group_by(trials, what_happened).items()
     ]
+    beside_sycl = scope.devices and not first.died and all(scope.device(i) in scope.driver_only for i in ids)
     return Verdict(
-        "fail",
-        f"The driver {DEEDS[first.outcome]} on {listed(ids)}{shared}, with no SYCL involved.",
+        "warn" if beside_sycl else "fail",
+        f"The driver {DEEDS[first.outcome]} on {listed(scope.device(i).label for i in ids)}{shared}, "
+        "with no SYCL involved.",
         [*evidence, *log],
         devices=ids,
         project=COMPUTE_RUNTIME
@@ -98,15 +109,8 @@ def _sycl_faults(scope: Scope, faults: list[Trial], everything: list[Trial]) -> 
             if not all(control.ok for control in controls):
                 continue
         elif not any(trial.ok for trial in siblings):
-            verdict = failed_control(first)
-            yield Verdict(
-                verdict.status,
-                f"Through SYCL, {listed(ids)} {what_happened(first)}",
-                (),
-                verdict.fix,
-                ids,
-                explains=broken(ids),
-            )
+            summary = f"Through SYCL, {listed(ids)} {what_happened(first)}"
+            yield replace(failed_control(scope, first), summary=summary, devices=ids, about=broken(ids))
             continue
         yield Verdict(
             "fail",
@@ -124,7 +128,7 @@ CHECKS = (
     Check(
         id="context-build",
         layer=Layer.KERNEL_BUILD,
-        title="A kernel builds, launches and gives right numbers on every device",
+        title="A kernel does not build, launch or give right numbers on some device",
         symptom="Devices are listed, but programs crash, hang or compute nonsense on them.",
         cause="The driver or its compiler is broken for this device, or for devices that share a context.",
         fix="Update or reinstall the device's driver. If that does not help, file the output of `syclcheck report`.",

@@ -2,22 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from msgspec.structs import replace
 
 from ..model.facts import Trial
 from .base import Verdict
+from .problems import broken
 from .scope import Scope
 from .wording import listed, what_happened
 
-
-def broken(device_ids: Iterable[str]) -> list[str]:
-    """The problem of devices that cannot build or run the probe kernel on their own."""
-    return [f"broken {device_id}" for device_id in device_ids]
-
-
-def unshared(trial: Trial) -> list[str]:
-    """The problem of devices that cannot share a context, if that is where the trial stopped."""
-    return [f"unshared {trial.devices[0]}"] if trial.step in ("create a context", "allocate") else []
+NOT_TESTED = Verdict("skip", "SYCL was not tested: no runtime that syclcheck can drive.")
 
 
 def inconclusive(trial: Trial) -> Verdict:
@@ -28,25 +21,24 @@ def inconclusive(trial: Trial) -> Verdict:
     return Verdict("skip", f"Not tried on {listed(trial.devices)}: {reason}.", devices=trial.devices)
 
 
-def failed_control(control: Trial) -> Verdict:
-    """One device alone failed, so the experiment says nothing about several; syclcheck's binding may be at fault."""
-    if not control.broke:
-        return inconclusive(control)
-    return Verdict(
-        "fail" if control.outcome == "hung" else "error",
-        f"The control on {control.devices[0]} alone {what_happened(control)}",
-        fix=(
-            "If your own programs run on this device, report this to syclcheck. "
-            "`probe --compile` gives a second opinion."
-        ),
-        devices=control.devices,
-        about=broken(control.devices),
-    )
+def failed_control(scope: Scope, control: Trial) -> Verdict:
+    """One device alone failed, which says nothing about several. The driver layer tells whose fault it is."""
+    below = [trial for trial in scope.trials("driver-build", "driver-launch") if trial.devices == control.devices]
+    if unsure := next((trial for trial in below if trial.outcome == "busy"), None if control.broke else control):
+        return inconclusive(unsure)
+    summary = f"The control on {control.devices[0]} alone {what_happened(control)}"
+    verdict = Verdict("fail", summary, devices=control.devices, about=broken(control.devices))
+    if faults := [
+        f"With no SYCL involved, the driver {what_happened(t)}" for t in below if t.broke and t.outcome != "wrong"
+    ]:
+        return replace(verdict, evidence=faults, fix="Update or reinstall the device's driver.")
+    fix = "If your own programs run on this device, report this to syclcheck. `probe --compile` gives a second opinion."
+    return replace(verdict, status="fail" if control.outcome == "hung" else "error", fix=fix)
 
 
 def nothing_to_test(scope: Scope, needs: str = "two devices on one platform") -> Verdict:
     if not scope.tests_sycl:
-        return Verdict("skip", "SYCL was not tested: no runtime that syclcheck can drive.")
+        return NOT_TESTED
     if not scope.devices:
         return Verdict("skip", "There is no device to try it on.")
     if len({device.physical_id for device in scope.devices}) == 1:

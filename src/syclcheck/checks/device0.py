@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from ..model.abi import ABIS
 from ..model.facts import Trial
 from .base import LLVM, Check, Guess, Layer, Verdict, github
-from .controls import broken, failed_control, inconclusive, nothing_to_test, other_adapter, unshared
+from .controls import failed_control, inconclusive, nothing_to_test, other_adapter
 from .listings import cpu_driver_version, intel_gpus_sharing_a_context
+from .problems import broken, unshared
 from .scope import Scope
 from .wording import counted, listed, upgrade, what_happened
 
@@ -26,14 +27,14 @@ def device0_only_build(scope: Scope) -> Iterator[Verdict]:
         elif not trial.broke:
             yield inconclusive(trial)
         elif control := next((control for control in controls if not control.ok), None):
-            yield failed_control(control)
+            yield failed_control(scope, control)
         else:
             summary = f"Each device builds alone, but the bundle for {listed(trial.devices)} {what_happened(trial)}"
             about = unshared(trial) or broken(trial.devices)
             yield Verdict("fail", summary, [other_adapter(scope, trial)], devices=trial.devices, about=about)
     if not wide:
         failed = next((trial for trial in bundles if not trial.ok), None)
-        yield failed_control(failed) if failed else nothing_to_test(scope, "a device that takes SPIR-V")
+        yield failed_control(scope, failed) if failed else nothing_to_test(scope, "a device that takes SPIR-V")
 
 
 def _observed(scope: Scope, trial: Trial) -> Verdict:

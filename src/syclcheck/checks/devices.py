@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from ..model.facts import Device
 from ..model.hardware import is_banned
 from ..model.physical import card_of, group_by
-from .base import LLVM, NO_DEVICE, Check, Layer, Verdict, github
-from .controls import inconclusive
+from .base import COMPUTE_RUNTIME, LLVM, Check, Layer, Verdict, github
+from .controls import NOT_TESTED, inconclusive
+from .problems import LISTING_DIED, NO_DEVICE, unloadable
 from .scope import Scope
 from .wording import counted, listed, lost, what_happened
 
@@ -19,15 +20,15 @@ GET_A_DRIVER = "Install the driver of your GPU, or Intel's CPU driver (intel-ope
 
 def devices_found(scope: Scope) -> Iterator[Verdict]:
     if not scope.tests_sycl or not scope.listing:
-        yield Verdict("skip", "SYCL was not tested: no runtime that syclcheck can drive.")
+        yield NOT_TESTED
         return
     level_zero = [trial for trial in scope.trials("list-level-zero") if trial.died]
     for trial in level_zero:
         summary = f"Asked for its devices, the Level Zero driver {what_happened(trial)}"
         fix = "Reinstall the Level Zero loader and driver."
-        yield Verdict("fail", summary, fix=fix, project="intel/compute-runtime", about=[f"unloadable {trial.subject}"])
+        yield Verdict("fail", summary, fix=fix, project=COMPUTE_RUNTIME, about=unloadable([trial]))
     if scope.listing.died and not level_zero:
-        yield Verdict("fail", f"Asked for its devices, SYCL {what_happened(scope.listing)}", about=["listing died"])
+        yield Verdict("fail", f"Asked for its devices, SYCL {what_happened(scope.listing)}", about=[LISTING_DIED])
     elif scope.listing.outcome in ("error", "skipped"):
         yield inconclusive(scope.listing)
         return
@@ -40,11 +41,14 @@ def devices_found(scope: Scope) -> Iterator[Verdict]:
             yield lost(scope, scope.lost_gpus, "SYCL does not list it, and no broken link was found", fix=fix)
     elif not scope.listing.died and not level_zero:
         evidence = [scope.listing.message, *(why_not_listed(device) for device in scope.driver_only)]
-        evidence += [f"{gpu.label} is not listed." for gpu in scope.lost_gpus]
+        lost_ids = {gpu.id for gpu in scope.lost_gpus}
+        causes = [f for f in scope.findings if f.status not in ("pass", "skip") and lost_ids & {*f.devices}]
+        evidence += [cause.summary for cause in causes] or [f"{gpu.label} is not listed." for gpu in scope.lost_gpus]
         summary = (
             "SYCL lists no device." if scope.listing.ok else "SYCL stops with an error when asked for its devices."
         )
         fix = GET_A_DRIVER if scope.listing.ok else "Act on the runtime's message."
+        fix = next((cause.fix for cause in causes if cause.fix), fix)
         verdict = Verdict("fail", summary, evidence, fix, about=[NO_DEVICE])
         yield replace(verdict, devices=[gpu.id for gpu in scope.lost_gpus])
 
@@ -62,7 +66,8 @@ def _census(devices: list[Device]) -> str:
     for kind, same in group_by(devices, lambda device: device.type).items():
         count, cards = len({device.physical_id for device in same}), len(set(map(card_of, same)))
         parts.append(
-            counted(count, kind.upper() if len(kind) == 3 else kind) + f" on {counted(cards, 'card')}" * (cards < count)
+            counted(count, kind.upper() if len(kind) == 3 else kind)
+            + (f" on {counted(cards, 'card')}" if cards < count else "")
         )
     return listed(parts)
 
@@ -80,8 +85,8 @@ def device_identity(scope: Scope) -> Iterator[Verdict]:
             f"{listed(device.id for device in same)} are one device, by {'UUID' if same[0].uuid else 'PCI address'}."
             for same in joined
         ]
-        parts = ", and sub-devices are distinct" * bool(scope.stand_ins)
-        hardware = f" The hardware is {_census(scope.devices)}." * bool(scope.devices)
+        parts = ", and sub-devices are distinct" if scope.stand_ins else ""
+        hardware = f" The hardware is {_census(scope.devices)}." if scope.devices else ""
         yield Verdict("pass", f"Devices are equal across enumerations{parts}.{hardware}", evidence)
 
 
@@ -89,7 +94,7 @@ CHECKS = (
     Check(
         id="devices-found",
         layer=Layer.DEVICES,
-        title="SYCL lists a usable device",
+        title="SYCL lists no usable device",
         symptom="sycl-ls prints nothing and exits 0; programs throw 'No device of requested type available'.",
         cause="A link is broken between the hardware and SYCL. The other set-up checks name which.",
         fix=GET_A_DRIVER,
@@ -99,7 +104,7 @@ CHECKS = (
     Check(
         id="device-identity",
         layer=Layer.LIBSYCL,
-        title="SYCL tells devices apart consistently",
+        title="SYCL does not tell devices apart consistently",
         symptom="A device is not found in its own context, or two devices are taken for one.",
         cause="The runtime gives unequal objects for one device, or equal objects for two.",
         fix="Upgrade the runtime, and report this with `syclcheck report`.",

@@ -36,7 +36,7 @@ def expectations(scope: Scope) -> Iterator[Verdict]:
         shortfalls = {device.id: _shortfalls(scope, device, qualities) for device in candidates}
         count = len({device.physical_id for device in candidates if not shortfalls[device.id]})
         if not kind.holds_for((count,)):
-            wanted = kind.text + f" with {listed(quality.text for quality in qualities)}" * bool(qualities)
+            wanted = kind.text + (f" with {listed(quality.text for quality in qualities)}" if qualities else "")
             found = [f"{scope.device(i).label} has {listed(lacks)}." for i, lacks in shortfalls.items() if lacks]
             found = found or [f"SYCL lists {listed(device.label for device in scope.devices) or 'no device'}."]
             unmet.append(_unmet(scope, f"Expected {wanted}; found {count}.", found))
@@ -80,7 +80,7 @@ CHECKS = (
     Check(
         id="expectations",
         layer=Layer.EXPECTATIONS,
-        title="The machine has what --expect asks for",
+        title="The machine lacks what --expect asks for",
         symptom="A job runs on the CPU, or on fewer GPUs than it should, and nobody notices.",
         cause="A device is missing or hidden, or lacks an aspect, memory or a version that the job needs.",
         fix="Run the job on another machine, or mend this one.",

@@ -13,8 +13,9 @@ from ..model.facts import Device, Environment
 from ..model.findings import Status
 from ..model.physical import card_of, group_by
 from ..model.variables import AFFINITY_MASK, ALLOWLIST, DEVICE_FILTER, SELECTOR
-from .base import NO_DEVICE, Check, Guess, Layer, Verdict, github
+from .base import Check, Guess, Layer, Verdict, github
 from .listings import lacks_gpu
+from .problems import NO_DEVICE
 from .scope import Scope, is_discrete
 from .wording import assignments, counted, listed, what_happened
 
@@ -40,13 +41,13 @@ def _valid_filter(scope: Scope, variable: str) -> Verdict:
     ids = [device.id for device in hidden]
     if not hidden:
         return Verdict("pass", f"{setting} hides no device.")
-    if scope.devices:
+    # Hidden devices stand in the order of their filters, and the outermost takes the last that were left.
+    if scope.devices or scope.hidden[0].hidden_by != variable:
         return Verdict("info", f"{setting} hides {counted(len(hidden), 'device')}.", _hides(hidden), devices=ids)
-    about = [NO_DEVICE] if scope.starved else []
-    choices = f"Or choose among {listed(filter(None, (d.selector for d in hidden)))}." * (variable == SELECTOR)
-    return Verdict(
-        "fail", f"{setting} hides every device.", _hides(hidden), choices, ids, remedy={variable: None}, about=about
-    )
+    choices = [device.selector for device in hidden if device.selector and variable == SELECTOR]
+    fix = f"Or set it to a device that exists: {listed(choices)}." if choices else None
+    verdict = Verdict("fail", f"{setting} leaves no device.", _hides(hidden), fix, ids, remedy={variable: None})
+    return replace(verdict, about=[NO_DEVICE] if scope.starved else [])
 
 
 def device_selector(scope: Scope) -> Iterator[Verdict]:
@@ -85,7 +86,18 @@ def _selector(scope: Scope, value: str) -> Verdict:
         how = "rejects it" if rejection else f"also hides {listed(device.id for device in dropped)}"
         summary = f"{SELECTOR}={value} is valid, but this release {how}."
         return Verdict(status, summary, evidence, None, ids, remedy={SELECTOR: plain or None})
-    return _valid_filter(scope, SELECTOR)
+    verdict = _valid_filter(scope, SELECTOR)
+    numbered = (f"{t.backend}:{t.path[0]}" for t in targets if isinstance(t.path[0], int) and t.backend != "*")
+    absent = [term for term in numbered if term not in {device.selector for device in scope.known}]
+    if not absent or not scope.devices:
+        return verdict
+    shown = {device.backend for device in scope.devices}
+    emptied = [d for d in hidden if d.backend not in shown and any(term.startswith(f"{d.backend}:") for term in absent)]
+    summary = f"{SELECTOR}={value} names {listed(absent)}, and there is no such device."
+    if not emptied:
+        return replace(verdict, status="info", summary=summary)
+    status = "fail" if any(map(is_discrete, emptied)) else "warn"
+    return Verdict(status, summary, _hides(hidden), f"Name one that exists: {listed(d.id for d in emptied)}.", ids)
 
 
 def _admits(targets: list[selector.Target], device: Device) -> bool:
@@ -160,8 +172,8 @@ def flat_hierarchy(scope: Scope) -> Iterator[Verdict]:
     if not scope.has_intel_gpu:
         return
     mode = scope.variables.get(HIERARCHY)
-    level_zero = [device for device in scope.known if device.backend == "level_zero"]
-    cards = len(set(map(card_of, level_zero)))
+    level_zero = {d.physical_id: d for d in scope.known if d.backend == "level_zero" and d.tile is None}
+    cards = len(set(map(card_of, level_zero.values())))
     if mode is not None and mode not in HIERARCHIES:
         fix = assignments({HIERARCHY: mode.upper() if mode.upper() in HIERARCHIES else None})
         yield Verdict(
@@ -172,7 +184,7 @@ def flat_hierarchy(scope: Scope) -> Iterator[Verdict]:
         yield Verdict("warn", summary, remedy={HIERARCHY: "COMPOSITE"})
     elif cards < len(level_zero):
         summary = (
-            f"{counted(cards, 'card')} show as {len(level_zero)} devices, "
+            f"There are {len(level_zero)} devices on {counted(cards, 'card')}, "
             f"one per tile ({HIERARCHY} is {mode or 'unset'})."
         )
         yield Verdict("info", summary, fix=f"For one device per card:\n{assignments({HIERARCHY: 'COMPOSITE'})}")

@@ -10,15 +10,19 @@ from msgspec.structs import replace
 
 from ..model.facts import Trial
 from ..model.hardware import GPU_VENDORS, is_banned
+from ..model.libraries import LEVEL_ZERO_DRIVER as DRIVER
+from ..model.libraries import LEVEL_ZERO_LOADER as LOADER
+from ..model.libraries import OPENCL_LOADER
 from .base import COMPUTE_RUNTIME, Check, Guess, Layer, Verdict, github
-from .controls import broken
 from .listings import NO_GPU, is_filtered, lacks_gpu
+from .problems import broken, unloadable
 from .scope import Scope
 from .wording import DRIVER_RELEASES, install, listed, lost, what_happened
 
-LOADER, DRIVER = "libze_loader.so.1", "libze_intel_gpu.so.1"
 ABSENT = re.compile(r"^(\S+): cannot open shared object file")
-OTHER_VENDORS = {"cuda": (0x10DE, "CUDA_VISIBLE_DEVICES"), "hip": (0x1002, "HIP_VISIBLE_DEVICES")}
+OTHER_DRIVERS, OTHER_ADAPTERS = "ZE_ENABLE_ALT_DRIVERS", "UR_ADAPTERS_FORCE_LOAD"
+# For each backend: the PCI vendor, its kernel driver, and the variable that hides its GPUs.
+OTHER_VENDORS = {"cuda": (0x10DE, "nvidia", "CUDA_VISIBLE_DEVICES"), "hip": (0x1002, "amdgpu", "HIP_VISIBLE_DEVICES")}
 
 
 def _is_intel_driver(trial: Trial) -> bool:
@@ -35,24 +39,24 @@ def _adapter_failures(scope: Scope, backend: str) -> list[Trial]:
 def driver_parts_mismatch(scope: Scope) -> Iterator[Verdict]:
     trials = [trial for trial in scope.trials("list-opencl", "list-level-zero", "load") if _is_intel_driver(trial)]
     aborted = [trial for trial in trials if trial.died and "Abort was called" in trial.log]
-    unloadable = [t for t in trials if t.outcome == "failed" and t.step.startswith("load") and LOADER not in t.step]
+    refused = [t for t in trials if t.outcome == "failed" and t.step.startswith("load") and LOADER not in t.step]
     compilers = [trial for trial in scope.trials("load-compiler") if trial.broke]
     parts = [f"{name}: {path}" for name, path in scope.host.libraries.items() if re.match("libig|libze_intel", name)]
     fix = (
         f"Reinstall the driver, IGC and gmmlib together from one source, such as {DRIVER_RELEASES}, "
         "and remove other copies."
     )
-    if faults := aborted + unloadable:
+    if faults := aborted + refused:
         reason = f"Intel's GPU driver {'aborts as it starts' if aborted else 'does not load'}"
         verdict = lost(scope, scope.lost_gpus, reason, [*map(what_happened, faults), *parts], fix)
-        subjects = [f"unloadable {trial.subject}" for trial in faults]
+        subjects = unloadable(faults)
         status = "fail" if aborted else verdict.status
         yield replace(verdict, status=status, about=[*(verdict.about or subjects)], explains=subjects)
     elif compilers:
         failed = [i for trial in scope.trials("driver-build") if trial.broke for i in trial.devices]
         summary = f"The GPU driver cannot load its compiler, so no kernel builds on {listed(failed)}."
         evidence = [*(trial.message for trial in compilers), *parts]
-        about = [f"unloadable {trial.subject}" for trial in compilers]
+        about = unloadable(compilers)
         yield Verdict("fail", summary, evidence, fix, failed, about=about, explains=broken(failed))
     elif any(device.is_intel_gpu for device in scope.known):
         yield Verdict("pass", "Intel's GPU driver loads.")
@@ -68,13 +72,17 @@ def no_level_zero(scope: Scope) -> Iterator[Verdict]:
     has_driver = any(name.startswith("libze_intel_gpu") for name in libraries) or bool(listing and listing.count)
     missing = [name for name, there in ((LOADER, listing or LOADER in libraries), (DRIVER, has_driver)) if not there]
     if missing:
-        parts = ["level-zero", *["opencl-driver"] * (not any(gpu.through_opencl for gpu in scope.lost_gpus))]
+        parts = ["level-zero", *(["opencl-driver"] if not any(gpu.through_opencl for gpu in scope.lost_gpus) else [])]
         fix = f"{install(scope.host, *parts)}\nIf your distribution has none that is new enough: {DRIVER_RELEASES}"
         yield lost(scope, scope.lost_gpus, f"{listed(missing)} {'are' if missing[1:] else 'is'} not installed", fix=fix)
     elif listing and not listing.died and not any(device.backend == "level_zero" for device in scope.driver_only):
         evidence = [listing.message, *(f"{name}: {libraries[name]}" for name in (LOADER, DRIVER) if name in libraries)]
-        fix = f"Update the driver, which may be older than the GPU: {DRIVER_RELEASES}"
-        yield lost(scope, scope.lost_gpus, "the Level Zero driver is installed but does not list it", evidence, fix)
+        if scope.variables.get(OTHER_DRIVERS):
+            verdict = lost(scope, scope.lost_gpus, f"{OTHER_DRIVERS} puts another driver in place of Intel's", evidence)
+            yield replace(verdict, remedy={OTHER_DRIVERS: None})
+        else:
+            fix = f"Update the driver, which may be older than the GPU: {DRIVER_RELEASES}"
+            yield lost(scope, scope.lost_gpus, "the Level Zero driver is installed but does not list it", evidence, fix)
 
 
 def no_level_zero_in_listing(scope: Scope) -> Iterator[Guess]:
@@ -82,7 +90,7 @@ def no_level_zero_in_listing(scope: Scope) -> Iterator[Guess]:
     lists_sycl = pasted and any(name != "clinfo" for name in pasted.formats)
     opencl = [gpu for gpu in scope.gpus if gpu.is_intel_gpu and gpu.backend == "opencl"]
     if lacks_gpu(scope):
-        yield Guess(30, NO_GPU)
+        yield Guess(45, "clinfo lists a GPU that SYCL does not.") if scope.driver_only else Guess(30, NO_GPU)
     elif lists_sycl and not is_filtered(scope) and len(opencl) > sum(g.backend == "level_zero" for g in scope.gpus):
         twins = {gpu.physical_id for gpu in scope.gpus if gpu.backend == "level_zero"}
         alone = [gpu for gpu in opencl if gpu.physical_id not in twins]
@@ -105,32 +113,35 @@ def adapter_dependency(scope: Scope) -> Iterator[Verdict]:
     waiting -= {device.backend for device in scope.known}
     failures = [trial for backend in sorted(filter(None, waiting)) for trial in _adapter_failures(scope, backend)]
     gpus = scope.lost_gpus if "level_zero" in waiting else []
-    if failures:
+    reinstall = "Reinstall the runtime with its packages intel-cmplr-lib-ur, umf and tcmlib."
+    if scope.runtime.origin == "toolkit":
+        reinstall = "Source the whole of setvars.sh, or reinstall the toolkit."
+    # 2026 has its OpenCL adapter built in.
+    as_files = {"level_zero", "opencl"} if (scope.runtime.abi or 0) < 9 else {"level_zero"}
+    if waiting and scope.variables.get(OTHER_ADAPTERS):
+        yield replace(
+            lost(scope, gpus, f"{OTHER_ADAPTERS} replaces SYCL's own adapters"), remedy={OTHER_ADAPTERS: None}
+        )
+    elif failures:
         needed = [found[1] for trial in failures if (found := ABSENT.search(trial.message))]
         reason = f"SYCL's adapter cannot load {listed(needed)}" if needed else "SYCL's adapter does not load"
-        only_loader = set(needed) == {"libOpenCL.so.1"}
-        fix = (
-            install(scope.host, "opencl-loader")
-            if only_loader
-            else "Source the whole of setvars.sh, or reinstall the runtime."
-        )
+        only_loader = set(needed) == {OPENCL_LOADER}
+        fix = install(scope.host, "opencl-loader") if only_loader else reinstall
         verdict = lost(scope, gpus, reason, [f"{trial.subject}: {trial.message}" for trial in failures], fix)
         if folders := [folder for trial in failures for folder in trial.names]:
             path = ":".join(dict.fromkeys([*scope.host.library_path, *folders]))
             verdict = replace(verdict, remedy={"LD_LIBRARY_PATH": path})
-        yield replace(verdict, about=[*(verdict.about or [f"unloadable {trial.subject}" for trial in failures])])
-    elif gpus and not any("level_zero" in adapter for adapter in scope.runtime.adapters):
-        yield lost(
-            scope, gpus, "this runtime has no Level Zero adapter", fix="Reinstall the runtime (intel-cmplr-lib-ur)."
-        )
+        yield replace(verdict, about=[*(verdict.about or unloadable(failures))])
+    elif absent := [backend for backend in sorted(as_files & waiting) if not scope.runtime.has_adapter(backend)]:
+        yield lost(scope, gpus, f"this runtime has no adapter for {listed(absent)}", fix=reinstall)
     elif scope.known:
         yield Verdict("pass", "The adapters that are needed load.")
 
 
 def cuda_hip_adapter(scope: Scope) -> Iterator[Verdict]:
-    for backend, (vendor, mask) in OTHER_VENDORS.items():
+    for backend, (vendor, kernel_driver, mask) in OTHER_VENDORS.items():
         opencl = [device for device in scope.driver_only if device.is_gpu and device.vendor_id == vendor]
-        on_bus = [gpu for gpu in scope.host.gpus if gpu.vendor_id == vendor]
+        on_bus = [gpu for gpu in scope.host.gpus if gpu.vendor_id == vendor and gpu.driver == kernel_driver]
         names = listed(device.name or device.id for device in opencl) or listed(gpu.label for gpu in on_bus)
         ids = [device.id for device in opencl] or [gpu.address for gpu in on_bus]
         if any(device.backend == backend for device in scope.known):
@@ -142,13 +153,15 @@ def cuda_hip_adapter(scope: Scope) -> Iterator[Verdict]:
             f"DPC++ leaves out the OpenCL platform '{d.platform}' by design." for d in opencl if is_banned(d.platform)
         ]
         failures = _adapter_failures(scope, f"_{backend}.")
-        if not scope.runtime or not any(f"_{backend}." in adapter for adapter in scope.runtime.adapters):
+        withholder = scope.host.scheduler or (mask if mask in scope.variables else scope.host.container)
+        if not scope.runtime or not scope.runtime.has_adapter(backend):
             summary = f"SYCL reaches {names} only through a {backend} adapter, and none is installed."
             yield Verdict(
                 "info", summary, banned, f"To use it from SYCL, install a DPC++ with the {backend} adapter.", ids
             )
-        elif mask in scope.variables or scope.host.scheduler:
-            yield Verdict("info", f"{names} is withheld by {scope.host.scheduler or mask}.", banned, devices=ids)
+        # A container gets libcuda only with a GPU.
+        elif withholder and all(trial.message.startswith("libcuda.so") for trial in failures):
+            yield Verdict("info", f"{names} is withheld by {withholder}.", banned, devices=ids)
         elif failures:
             evidence = [*map(what_happened, failures), *banned]
             yield Verdict("fail", f"{names} is missing: the {backend} adapter does not load.", evidence, devices=ids)
@@ -234,7 +247,7 @@ CHECKS = (
         fix="Source the whole of setvars.sh, or add the umf and tcm folders to LD_LIBRARY_PATH.",
         links=github("intel/llvm#15261"),
         on_machine=adapter_dependency,
-        on_listing=lambda scope: [Guess(24, "The listing is empty.")] * (lacks_gpu(scope) and not scope.devices),
+        on_listing=lambda scope: [Guess(24, "The listing is empty.")] if lacks_gpu(scope) and not scope.devices else [],
         signs={
             r"lib(umf|hwloc|tcm)\.so[\d.]*.?:? (cannot open|=> not found|not found)|umf\.dll.*not found": 94,
             r"load adapter.*lib(OpenCL|svml|imf|intlc|irng)\.so[\d.]*: cannot open": 92,

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ..model.facts import Snapshot
-from ..model.findings import Finding
+from ..model.findings import Finding, Status
 from . import catalog
 from .base import Check
 from .scope import Scope
 
 LIKELY = 40
+# Up to this, a listing is only worth a remark.
+REMARK = 12
 # A cause this much weaker than the first is noise beside it.
 DROPPED_BELOW = 0.3
 # A mere mention, such as of WSL, is no cause unless something else points there too.
@@ -18,19 +22,30 @@ MOST_CAUSES = 6
 
 
 def patterns() -> list[str]:
-    return list(dict.fromkeys(pattern for check in catalog().values() for pattern in (*check.signs, *check.hints)))
+    found = (pattern for check in catalog().values() for pattern in (*check.signs, *check.hints, _reported(check)))
+    return list(dict.fromkeys(found))
 
 
 def guess(snapshot: Snapshot) -> tuple[Finding, ...]:
-    scope = Scope(snapshot, None)
-    scored = [weighed for check in catalog().values() if (weighed := _weigh(scope, check))]
-    scored.sort(key=lambda pair: -pair[0])
-    findings = [finding for score, finding in scored if score >= scored[0][0] * DROPPED_BELOW][:MOST_CAUSES]
     assert snapshot.pasted
-    if not any(finding.is_problem for finding in findings) and (snapshot.devices or snapshot.pasted.error_codes):
-        summary = "Nothing here points clearly to a known fault, but text cannot show that devices work."
+    scope, excerpts = Scope(snapshot, None), snapshot.pasted.excerpts
+    # syclcheck's own output is the result of experiments, and its advice is full of words that look like symptoms.
+    if reported := [check for check in catalog().values() if _reported(check) in excerpts]:
+        return tuple(
+            _finding(check, "warn", f"Likely, as syclcheck reported it: {_about(check)}", [excerpts[_reported(check)]])
+            for check in reported
+        )
+    scored = sorted(filter(None, (_weigh(scope, check) for check in catalog().values())), key=lambda pair: -pair[0])
+    findings = [finding for score, finding in scored if score >= scored[0][0] * DROPPED_BELOW][:MOST_CAUSES]
+    has_causes = scored and scored[0][0] > REMARK
+    if not has_causes and (snapshot.devices or snapshot.pasted.error_codes):
+        summary = "Nothing here points to a known fault, but text cannot show that devices work."
         findings.append(Finding(check="context-build", status="info", summary=summary, confirm="syclcheck probe"))
     return tuple(findings)
+
+
+def _reported(check: Check) -> str:
+    return rf"(?-i:FAIL|WARN)\W{{0,2}} {check.id}:"
 
 
 def _weigh(scope: Scope, check: Check) -> tuple[int, Finding] | None:
@@ -46,22 +61,32 @@ def _weigh(scope: Scope, check: Check) -> tuple[int, Finding] | None:
     # A listing that is merely worth a remark is not made a fault by a hint.
     if signs or not scope.gpus:
         score += sum(weight for weight, _ in hints)
-    default = f"syclcheck probe --select {check.id}" if check.experiments else "syclcheck probe"
-    return score, Finding(
+    evidence = [*(guess.reason for guess in guesses), *(line for _, line in signs[:3])]
+    devices = [device for guess in guesses for device in guess.devices]
+    if score <= REMARK and scope.gpus and not signs:
+        return score, _finding(check, "info", evidence[0], evidence[1:], devices)
+    summary = f"{'Likely' if score >= LIKELY else 'Possibly'}: {_about(check)}"
+    return score, _finding(check, "warn" if score >= LIKELY else "info", summary, evidence, devices)
+
+
+def _finding(
+    check: Check, status: Status, summary: str, evidence: Sequence[str], devices: Sequence[str] = ()
+) -> Finding:
+    return Finding(
         check=check.id,
-        status="warn" if score >= LIKELY else "info",
-        summary=f"{'Likely' if score >= LIKELY else 'Less likely'}: {_as_clause(check.title)}. {check.cause}",
-        evidence=tuple(dict.fromkeys([*(guess.reason for guess in guesses), *(line for _, line in signs[:3])])),
+        status=status,
+        summary=summary,
+        evidence=tuple(dict.fromkeys(evidence)),
         fix=check.fix,
-        devices=tuple(dict.fromkeys(device for guess in guesses for device in guess.devices)),
+        devices=tuple(dict.fromkeys(devices)),
         affects=check.affects,
-        confirm=check.confirm or default,
+        confirm=check.confirm or (f"syclcheck probe --select {check.id}" if check.experiments else "syclcheck probe"),
         project=check.project,
         links=check.links,
     )
 
 
-def _as_clause(title: str) -> str:
-    first = title.split()[0]
-    is_name = first in ("Resizable", "Microsoft's") or not first[1:].islower()
-    return title if is_name and first != "A" else title[0].lower() + title[1:]
+def _about(check: Check) -> str:
+    first = check.title.split()[0]
+    is_name = first in ("Resizable", "Microsoft's") or not (first == "A" or first[1:].islower())
+    return f"{check.title if is_name else check.title[0].lower() + check.title[1:]}. {check.cause}"

@@ -11,9 +11,10 @@ from msgspec.structs import replace
 from ..model.facts import Environment, Snapshot
 from ..model.findings import WORST_FIRST, Finding
 from . import catalog
-from .base import NO_DEVICE, Check, Layer, Verdict
+from .base import Check, Layer, Verdict
+from .problems import LISTING_DIED, LOST, NO_DEVICE
 from .scope import Scope, scopes
-from .wording import assignments, what_happened
+from .wording import assignments, tried, what_happened
 
 if TYPE_CHECKING:
     from ..model.expectations import Expectation
@@ -48,15 +49,17 @@ def _judge(
         verdicts = list(examine(scope)) if examine and (check.id in selected or check.layer < Layer.DEVICES) else []
         if check.id not in selected:
             # A GPU that was lost for a reason left out is not blamed on the next link.
-            lost = (problem for v in verdicts for problem in (*v.about, *v.explains) if problem.startswith("lost "))
+            lost = (problem for v in verdicts for problem in (*v.about, *v.explains) if problem.startswith(LOST))
             causes = dict.fromkeys(lost, check.id) | causes
             continue
         verdicts = _with_compiled(scope, check, verdicts)
         if not verdicts and check.id in insisted:
-            reason = (
-                "It does not apply to this machine." if examine else "It has no probe; `syclcheck explain` uses it."
-            )
-            verdicts = [Verdict("skip", reason)]
+            user = "`syclcheck app`" if check.on_program else "`syclcheck explain`"
+            verdicts = [
+                Verdict(
+                    "skip", "It does not apply here." if examine else f"This command has no such check; {user} has."
+                )
+            ]
         earlier = dict(causes)
         for verdict in verdicts:
             if verdict.about and all(problem in earlier for problem in verdict.about):
@@ -66,8 +69,8 @@ def _judge(
             if verdict.status == "fail" and check.layer < Layer.DEVICES and check.id not in waivers:
                 causes.setdefault(NO_DEVICE, check.id)
                 if check.layer == Layer.FILTER and scope.hidden:
-                    causes.setdefault("listing died", check.id)
-            scope.findings.append(_finding(scope, check, verdict, waivers.get(check.id)))
+                    causes.setdefault(LISTING_DIED, check.id)
+            scope.findings.append(_finding(scope, check, _with_remedy(scope, verdict), waivers.get(check.id)))
     return scope.findings
 
 
@@ -77,7 +80,7 @@ def _finding(scope: Scope, check: Check, verdict: Verdict, waiver: str | None) -
         status=verdict.status,
         summary=verdict.summary,
         evidence=tuple(dict.fromkeys(filter(None, verdict.evidence))),
-        fix=_fix(scope, verdict),
+        fix=verdict.fix or None,
         runtime=scope.runtime.path if scope.runtime else None,
         devices=tuple(dict.fromkeys(verdict.devices)),
         comparison=verdict.comparison,
@@ -90,17 +93,16 @@ def _finding(scope: Scope, check: Check, verdict: Verdict, waiver: str | None) -
     return replace(finding, fix=finding.fix or check.fix, waived=waiver, **details)
 
 
-def _fix(scope: Scope, verdict: Verdict) -> str | None:
+def _with_remedy(scope: Scope, verdict: Verdict) -> Verdict:
     if not verdict.remedy:
-        return verdict.fix
+        return verdict
     command = assignments(verdict.remedy)
-    tried = next((t for t in scope.all_trials if t.experiment == "remedy" and t.environment == verdict.remedy), None)
-    if tried and scope.listing:
-        helped = tried.ok and (not scope.listing.ok or bool(Counter(tried.names) - Counter(scope.listing.names)))
-        if not helped:
-            return f"{verdict.fix or ''} `{command}` was tried here, and brings back no device on its own.".strip()
-        command += " (tried here: works)"
-    return f"{command}\n{verdict.fix or ''}".strip()
+    trial = next((t for t in scope.all_trials if t.experiment == "remedy" and t.environment == verdict.remedy), None)
+    if trial and scope.listing:
+        if not (trial.ok and (not scope.listing.ok or Counter(trial.names) - Counter(scope.listing.names))):
+            return replace(verdict, evidence=[*verdict.evidence, f"Tried, but not enough on its own: {command}"])
+        command = tried(command)
+    return replace(verdict, fix=f"{command}\n{verdict.fix or ''}".strip())
 
 
 def _with_compiled(scope: Scope, check: Check, verdicts: list[Verdict]) -> list[Verdict]:

@@ -10,8 +10,9 @@ from msgspec.structs import replace
 from ..model.expectations import version_numbers
 from ..model.facts import INTEL
 from ..model.hardware import family_of
+from ..model.libraries import LEGACY_LEVEL_ZERO_DRIVER, LEVEL_ZERO_DRIVER
 from .base import COMPUTE_RUNTIME, Check, Guess, Layer, Verdict, github
-from .listings import NO_GPU, lacks_gpu
+from .listings import if_no_gpu, lacks_gpu
 from .scope import Scope
 from .wording import lost, size
 
@@ -61,7 +62,7 @@ def wrong_kernel_driver(scope: Scope) -> Iterator[Verdict]:
         options = [option for option in scope.host.boot_options.split() if "force_probe" in option]
         fix = "Remove the force_probe options from the boot options and /etc/modprobe.d, and reboot."
         # With no user-mode driver at all, the kernel's is not what keeps it away.
-        if gpu.address in missing and "libze_intel_gpu.so.1" in scope.host.libraries:
+        if gpu.address in missing and LEVEL_ZERO_DRIVER in scope.host.libraries:
             yield lost(scope, [missing[gpu.address]], reason, options, fix)
         else:
             yield Verdict("info", f"{gpu.label}: {reason}.", options, fix, [gpu.address])
@@ -71,7 +72,7 @@ def small_bar(scope: Scope) -> Iterator[Verdict]:
     missing = {gpu.id: gpu for gpu in scope.lost_gpus}
     for gpu in scope.host.gpus:
         family = family_of(gpu.device_id) if gpu.vendor_id == INTEL else None
-        if not (family and family.discrete and gpu.bar_size) or gpu.virtual_function:
+        if not (family and family.discrete and gpu.bar_size) or gpu.virtual_function or gpu.driver not in GPU_DRIVERS:
             continue
         reason = f"Resizable BAR is off (its memory window is {size(gpu.bar_size)})"
         if gpu.bar_size > SMALL_BAR:
@@ -83,7 +84,7 @@ def small_bar(scope: Scope) -> Iterator[Verdict]:
 
 
 def legacy_gpu(scope: Scope) -> Iterator[Verdict]:
-    has_legacy_driver = "libze_intel_gpu_legacy1.so.1" in scope.host.libraries
+    has_legacy_driver = LEGACY_LEVEL_ZERO_DRIVER in scope.host.libraries
     for gpu in scope.lost_gpus:
         if gpu.family and gpu.family.support == "none":
             reason = f"no SYCL driver supports {gpu.family.name} graphics"
@@ -123,7 +124,7 @@ CHECKS = (
         fix="Install a newer kernel and firmware, and reboot.",
         links=github("intel/compute-runtime#811", "intel-gpu/intel-gpu-i915-backports#209"),
         on_machine=kernel_too_old,
-        on_listing=lambda scope: [Guess(22, NO_GPU)] * lacks_gpu(scope),
+        on_listing=if_no_gpu(22),
         signs={
             r"graphics device \w+ is not (properly|officially) supported": 90,
             r"(use|using|with) (i915|xe)\.force_probe": 75,
@@ -142,7 +143,7 @@ CHECKS = (
         cause="i915 in early 6.8 reports an address-space size that drivers from before spring 2024 reject.",
         fix="Update the GPU driver or the kernel.",
         links=github("intel/compute-runtime#710", "intel/compute-runtime#714"),
-        on_listing=lambda scope: [Guess(15, NO_GPU)] * lacks_gpu(scope),
+        on_listing=if_no_gpu(15),
         signs={r"OverrideGpuAddressSpace": 80, r"Number of platforms 0": 20, r"(kernel|linux).*\b6\.8\b": 14},
         hints={r"\b6\.8\.[0-9]\b|kernel 6\.8\b": 40},
         confirm="NEOReadDebugKeys=1 OverrideGpuAddressSpace=48 syclcheck list",
@@ -207,9 +208,10 @@ CHECKS = (
         project=COMPUTE_RUNTIME,
         on_machine=hang_log,
         signs={
-            r"Engine reset|GPU HANG|Timedout job|Fence expiration time out|Resetting \w+ for (preemption|stopped)": 90,
+            r"Engine reset|(?-i:GPU HANG)|Timedout job|Fence expiration time out": 90,
+            r"Resetting \w+ for (preemption|stopped)": 90,
             r"device coredump has been created|context reset due to|device .*wedged|Engine memory CAT error": 85,
-            r"DEVICE_LOST|DEVICE_REQUIRES_RESET": 55,
+            r"(RESULT|PI)_ERROR_DEVICE_(LOST|REQUIRES_RESET)": 55,
             r"(Segmentation|page) fault from GPU": 60,
         },
     ),

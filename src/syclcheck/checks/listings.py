@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from ..model import variables
 from ..model.expectations import version_numbers
 from ..model.facts import Device
 from ..model.physical import group_by
+from .base import Guess
 from .scope import Scope
 
 NO_GPU = "The listing shows no GPU; text alone cannot tell the causes of that apart."
@@ -18,6 +21,11 @@ def is_filtered(scope: Scope) -> bool:
 def lacks_gpu(scope: Scope) -> bool:
     pasted = scope.snapshot.pasted
     return bool(pasted and pasted.formats) and not scope.gpus
+
+
+def if_no_gpu(weight: int) -> Callable[[Scope], list[Guess]]:
+    """For a cause that hides the GPU from every tool."""
+    return lambda scope: [Guess(weight, NO_GPU)] if lacks_gpu(scope) and not scope.driver_only else []
 
 
 def intel_gpus_sharing_a_context(scope: Scope) -> list[Device]:

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..model.findings import Status
-from ..model.variables import SELECTOR, USE_V2
+from ..model.variables import USE_V2
 from .base import COMPUTE_RUNTIME, LLVM, Check, Guess, Layer, Verdict, github
-from .controls import broken, failed_control, inconclusive, nothing_to_test, other_adapter, unshared
+from .controls import failed_control, inconclusive, nothing_to_test, other_adapter
 from .listings import intel_gpus_sharing_a_context
+from .problems import broken, unshared
 from .scope import Scope, is_discrete
-from .wording import assignments, listed, what_happened
+from .wording import assignments, listed, tried, what_happened
 
 # Builds of compute-runtime with reports of the regression: from 25.44.36015 through 26.09.
 REPORTED_BAD_BUILDS = range(36015, 37600)
@@ -21,18 +22,14 @@ def shared_context(scope: Scope) -> Iterator[Verdict]:
     for trial in trials:
         if len(trial.devices) == 1:
             if not trial.ok:
-                yield failed_control(trial)
+                yield failed_control(scope, trial)
         elif trial.ok:
             yield Verdict(
                 "pass", f"{listed(trial.devices)} share a context, and each allocates in it.", devices=trial.devices
             )
         elif trial.broke:
             summary = f"Each GPU allocates alone, but a context of {listed(trial.devices)} {what_happened(trial)}"
-            one = assignments({SELECTOR: scope.device(trial.devices[0]).selector})
-            fix = (
-                f"Use one GPU per process ({one}; tried here: works), or another driver release: "
-                "25.40 is reported good."
-            )
+            fix = "Use one GPU per process (tried here: works), or another driver release: 25.40 is reported good."
             yield Verdict("fail", summary, [other_adapter(scope, trial)], fix, trial.devices, explains=unshared(trial))
         else:
             yield inconclusive(trial)
@@ -65,7 +62,7 @@ def link_duplicates(scope: Scope) -> Iterator[Verdict]:
         elif not trial.broke:
             yield inconclusive(trial)
         elif control and not control.ok:
-            yield failed_control(control)
+            yield failed_control(scope, control)
         else:
             also = "It fails without the repeated device too." if distinct and not distinct.ok else ""
             status: Status = "warn" if scope.device(trial.devices[0]).parent and not trial.died else "fail"
@@ -82,7 +79,7 @@ def peer_copy(scope: Scope) -> Iterator[Verdict]:
     pairs = [trial for trial in trials if len(trial.devices) == 2]
     for control in trials:
         if len(control.devices) == 1 and not control.ok:
-            yield failed_control(control)
+            yield failed_control(scope, control)
     if faults := [trial for trial in pairs if trial.broke]:
         evidence = [f"{' to '.join(trial.devices)}: {what_happened(trial)}" for trial in faults[:8]]
         summary = (
@@ -102,12 +99,19 @@ def peer_copy(scope: Scope) -> Iterator[Verdict]:
 
 
 def other_adapter_helps(scope: Scope) -> Iterator[Verdict]:
-    for retry in scope.all_trials:
-        if USE_V2 in retry.environment and retry.ok:
-            summary = f"The {retry.experiment} experiment that fails here passes with the other Level Zero adapter."
-            yield Verdict(
-                "info", summary, fix=f"{assignments(retry.environment)} (tried here: works)", devices=retry.devices
-            )
+    helped = [retry for retry in scope.all_trials if USE_V2 in retry.environment and retry.ok]
+    if not helped:
+        return
+    fix = tried(assignments(helped[0].environment))
+    alone = (scope.trial(t.experiment, t.devices, t.targets, t.subject) for t in helped if len(t.devices) == 1)
+    if failure := next(filter(None, alone), None):
+        # The other adapter passing clears syclcheck's binding, and the same error elsewhere has the same cause.
+        ids = [device for trial in scope.all_trials if trial.message == failure.message for device in trial.devices]
+        summary = f"Even {failure.devices[0]} alone fails with this Level Zero adapter, and works with the other."
+        yield Verdict("fail", summary, [what_happened(failure)], fix, ids, explains=broken(ids))
+    else:
+        summary = f"What fails here ({listed(t.experiment for t in helped)}) passes with the other Level Zero adapter."
+        yield Verdict("info", summary, fix=fix, devices=helped[0].devices)
 
 
 CHECKS = (
@@ -124,7 +128,7 @@ CHECKS = (
         experiments=("allocate",),
         on_machine=shared_context,
         on_listing=regressed_driver_in_listing,
-        signs={r"UR_RESULT_ERROR_UNKNOWN": 52, r"OUT_OF_DEVICE_MEMORY": 40},
+        signs={r"UR_RESULT_ERROR_UNKNOWN": 52, r"OUT_OF_DEVICE_MEMORY": 35},
         hints={
             r"context::context|ContextCreate|default_context|MakeMemoryResident": 30,
             r"\b(dual|two|2x|multi).?(intel )?(arc|gpus?|[ab]\d\d)|tensor.parallel": 18,
@@ -166,7 +170,7 @@ CHECKS = (
         signs={
             r"dev2dev|(peer|p2p).*(copy|memcpy|access).*(fail|error)": 78,
             r"garbled|gibberish": 30,
-            r"DEVICE_LOST": 28,
+            r"(RESULT|PI)_ERROR_DEVICE_LOST": 28,
         },
         hints={
             r"split.mode|tensor.split|found [2-9] SYCL devices|\b(dual|two|2x|multi).?(gpu|arc|[ab]\d\d)": 20,
@@ -175,7 +179,7 @@ CHECKS = (
     ),
     Check(
         id="level-zero-v2",
-        layer=Layer.ADVICE,
+        layer=Layer.ADAPTER,
         title="A regression in the Level Zero V2 adapter",
         symptom="Failures that begin with oneAPI 2025.3 or PyTorch 2.10; the platform's name ends in 'Level-Zero V2'.",
         cause="V2 is the default on Xe2 and later, and ignores most of the older adapter's variables.",

@@ -9,8 +9,9 @@ from ..model.facts import Trial
 from ..model.physical import group_by
 from ..model.variables import SELECTOR
 from .base import COMPUTE_RUNTIME, LLVM, Check, Guess, Layer, Verdict, github
-from .controls import broken, failed_control, inconclusive, nothing_to_test, other_adapter, unshared
+from .controls import failed_control, inconclusive, nothing_to_test, other_adapter
 from .listings import cpu_driver_version, intel_gpus_sharing_a_context
+from .problems import OCLOC_DIED, broken, unshared
 from .scope import Scope, family, is_discrete
 from .wording import DRIVER_RELEASES, first_words, install, listed, what_happened
 
@@ -23,7 +24,7 @@ def _absent(scope: Scope) -> Verdict | None:
     for trial in scope.trials("ocloc-version"):
         if trial.died:
             return Verdict(
-                "fail", f"ocloc {what_happened(trial)}", fix=install(scope.host, "ocloc"), about=["ocloc died"]
+                "fail", f"ocloc {what_happened(trial)}", fix=install(scope.host, "ocloc"), about=[OCLOC_DIED]
             )
         if not trial.ok:
             fix = f"To try it:\n{install(scope.host, 'ocloc')}"
@@ -65,7 +66,7 @@ def ocloc_too_old(scope: Scope) -> Iterator[Verdict]:
     if not scope.trials("ocloc-knows"):
         alone = [t for t in scope.trials("source-build") if len(t.devices) == 1] or scope.trials("ocloc-replay")[:1]
         if failure := next((trial for trial in alone if not trial.ok), None):
-            yield failed_control(failure)
+            yield failed_control(scope, failure)
         else:
             yield Verdict("pass", f"{name} compiles OpenCL C for each GPU alone.")
 
@@ -95,7 +96,7 @@ def ocloc_mixed_gpus(scope: Scope) -> Iterator[Verdict]:
 def _on_devices(scope: Scope, trial: Trial) -> Verdict:
     controls = (scope.trial("source-build", [device_id]) for device_id in trial.devices)
     if control := next((control for control in controls if control and not control.ok), None):
-        return failed_control(control)
+        return failed_control(scope, control)
     gpus = [scope.device(device_id) for device_id in trial.devices]
     versions = list(dict.fromkeys(gpu.ip_version for gpu in gpus if gpu.ip_version))
     with_option = next((t for t in scope.trials("source-build") if t.devices == trial.devices and t.subject), None)
@@ -103,7 +104,8 @@ def _on_devices(scope: Scope, trial: Trial) -> Verdict:
         [f"add the build option {with_option.subject} (tried here: works)"] if with_option and with_option.ok else []
     )
     best = max(gpus, key=lambda gpu: bool(is_discrete(gpu)))
-    fixes.append(f"use a context of one GPU (tried here: works), as {SELECTOR}={best.selector} gives")
+    example = f", as {SELECTOR}={best.selector} gives" if best.selector else ""
+    fixes.append(f"use a context of one GPU (tried here: works){example}")
     evidence, comparison = _analysis(scope, versions)
     fix = ", or ".join(fixes)
     return Verdict(
@@ -143,7 +145,7 @@ def _analysis(scope: Scope, versions: Sequence[str]) -> tuple[list[str], tuple[t
     narrowed = next((t for t in scope.trials("ocloc-narrow") if t.ok and t.subject == ",".join(versions)), None)
     flag = narrowed.message if narrowed else ""
     evidence = [
-        f"The flag at fault is -cl-ext=+{flag}: without it the same command passes." * bool(flag),
+        f"The flag at fault is -cl-ext=+{flag}: without it the same command passes." if flag else "",
         together.message,
     ]
     titles = f"{versions[0]} alone: builds", f"{' + '.join(versions)}: fails"
@@ -169,7 +171,7 @@ def unlike_pair_in_listing(scope: Scope) -> Iterator[Guess]:
     # Ponte Vecchio has no image features to share, so the faulty flag is never passed.
     if len(kinds) > 1 and not any(known and known.name == "Ponte Vecchio" for known in families):
         before_2025 = gpus[0].platform == "Intel(R) Level-Zero" or () < cpu_driver_version(scope) < (2024, 18, 10)
-        when = " once the runtime is upgraded to 2025.0 or later" * before_2025
+        when = " once the runtime is upgraded to 2025.0 or later" if before_2025 else ""
         reason = f"{listed(gpu.name or gpu.id for gpu in gpus)} are unlike GPUs in one context, open to this{when}."
         yield Guess(20 if before_2025 else 42, reason, [gpu.id for gpu in gpus])
 

@@ -38,7 +38,7 @@ def no_device_image(scope: Scope) -> Iterator[Verdict]:
         yield Verdict("info", summary)
         return
     targets = listed(
-        t + f" ({', '.join(program.ip_versions)})" * (t == "spir64_gen" and bool(program.ip_versions))
+        t + (f" ({', '.join(program.ip_versions)})" if t == "spir64_gen" and bool(program.ip_versions) else "")
         for t in program.targets
     )
     if not scope.devices:
@@ -88,7 +88,7 @@ def global_queue(scope: Scope) -> Iterator[Verdict]:
             else "static initialisation builds"
         )
         summary = f"With no device it {'hangs' if run.status is None else 'aborts'} before main: {cause} a queue."
-        unknown = f" The file is stripped, so the queue may be oneDPL's. {ONEDPL_FIX}" * program.stripped
+        unknown = f" The file is stripped, so the queue may be oneDPL's. {ONEDPL_FIX}" if program.stripped else ""
         yield Verdict("fail", summary, evidence, ONEDPL_FIX if program.has_onedpl_policy else QUEUE_FIX + unknown)
 
 

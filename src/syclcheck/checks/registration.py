@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import shlex
 from collections.abc import Iterator
 
@@ -11,63 +10,74 @@ from msgspec.structs import replace
 from ..model.facts import Device, Icd
 from ..model.findings import Status
 from ..model.hardware import is_banned
+from ..model.libraries import SYSTEM_VENDORS
 from ..model.physical import group_by
+from ..model.variables import SELECTOR
 from .base import Check, Guess, Layer, Verdict, github
-from .listings import lacks_gpu
+from .listings import NO_GPU, lacks_gpu
+from .problems import LISTING_DIED, NO_DEVICE, unloadable
 from .scope import Scope
-from .wording import install, listed, what_happened
+from .wording import install, listed, tried, what_happened
 
-SYSTEM_VENDORS = "/etc/OpenCL/vendors"
+# oneAPI 2024's setvars.sh names these FPGA drivers whether or not they are installed.
+OPTIONAL_DRIVERS = ("libalteracl", "libintelocl_emu")
 
 
 def _removal(icd: Icd) -> str:
     if icd.source.endswith(".icd"):
-        return f"{'sudo ' * icd.source.startswith('/etc/')}rm {shlex.quote(icd.source)}"
-    return f"take {icd.library} out of {icd.source}"
+        return f"{'sudo ' if icd.source.startswith('/etc/') else ''}rm {shlex.quote(icd.source)}"
+    return f"Take {icd.library} out of {icd.source}"
 
 
 def icd_crash(scope: Scope) -> Iterator[Verdict]:
     active = {icd.path: icd for icd in scope.icds if icd.is_active}
     crashes = [t for t in scope.trials("list-opencl") if t.died and (t.subject in active or not t.subject)]
     retried = any(trial.ok for trial in scope.trials("list-sycl-without-culprits"))
+    avoided = scope.listing and scope.listing.ok and SELECTOR in scope.variables
     for trial in crashes:
-        icd = active.get(trial.subject)
+        icd, deed = active.get(trial.subject), "hangs" if trial.outcome == "hung" else "crashes"
+        removal = _removal(icd) if icd else "see its own uninstaller"
+        evidence = [f"On its own it {what_happened(trial)}"]
+        if avoided:
+            evidence.append(f"{SELECTOR} keeps SYCL from loading it here.")
+        if retried:
+            evidence.append("The other results are from runs without it.")
         yield Verdict(
-            "fail",
-            f"The OpenCL driver {trial.subject or 'of this system'} "
-            f"{'hangs' if trial.outcome == 'hung' else 'crashes'} "
-            "when asked for its devices, taking every program that lists devices with it.",
-            [f"On its own it {what_happened(trial)}", "The other results are from runs without it." * retried],
-            f"Reinstall it, or unregister it: {_removal(icd)}" + " (tried here: works)" * retried if icd else None,
-            about=[f"unloadable {trial.subject}"],
-            explains=["listing died"],
+            "warn" if avoided else "fail",
+            f"The OpenCL driver {trial.subject or 'of this system'} {deed} every program that asks OpenCL for devices.",
+            evidence,
+            f"Reinstall it, or unregister it:\n{tried(removal) if retried else removal}",
+            about=unloadable([trial]),
+            explains=[LISTING_DIED],
         )
     if active and not crashes and not (scope.listing and scope.listing.died):
         yield Verdict("pass", "No OpenCL driver crashes or hangs when asked for its devices.")
 
 
 def duplicate_icd(scope: Scope) -> Iterator[Verdict]:
-    registered = [icd for icd in scope.icds if icd.state == "registered"]
-    unloadable = {t.subject: t for t in scope.trials("list-opencl") if t.outcome == "failed"}
+    registered = [
+        icd for icd in scope.icds if icd.state == "registered" and (icd.path or icd.stem not in OPTIONAL_DRIVERS)
+    ]
+    refused = {t.subject: t for t in scope.trials("list-opencl") if t.outcome == "failed"}
     status: Status = "fail" if scope.starved and not scope.driver_only and not scope.lost_gpus else "warn"
     verdicts = []
     for icd in registered:
-        fix = f"Reinstall that driver, or {_removal(icd)}"
+        fix = f"Reinstall that driver, or:\n{_removal(icd)}"
         if not icd.path:
             what = f"names {icd.library!r}, which does not exist" if icd.library else "is empty or unreadable"
             verdicts.append(Verdict(status, f"{icd.source} {what}.", fix=fix))
-        elif trial := unloadable.get(icd.path):
+        elif trial := refused.get(icd.path):
             summary = f"{icd.source} names a library that does not load."
-            verdicts.append(Verdict(status, summary, [trial.message], fix, about=[f"unloadable {icd.path}"]))
-    copies = group_by(
-        (icd for icd in registered if icd.path), lambda icd: os.path.basename(icd.path or "").split(".so")[0]
-    )
-    for name, (first, *others) in copies.items():
+            verdicts.append(Verdict(status, summary, [trial.message], fix, about=unloadable([trial])))
+    for name, (first, *others) in group_by((icd for icd in registered if icd.path), lambda icd: icd.stem).items():
         if others:
             evidence = [f"{icd.source}: {icd.path}" for icd in (first, *others)]
             summary = f"{name} is registered {len(others) + 1} times, which can repeat devices and shift their numbers."
-            verdicts.append(Verdict("warn", summary, evidence, f"Keep one: {'; '.join(map(_removal, others))}"))
-    yield from verdicts or [Verdict("pass", "Each OpenCL driver is registered once.")] * bool(scope.icds)
+            # A toolkit installed by root does this, and the loader that reads the variable loads one file only once.
+            stock = first.source == "OCL_ICD_FILENAMES" and all(icd.path == first.path for icd in others)
+            fix = "\n".join(["Keep one:", *map(_removal, others)])
+            verdicts.append(Verdict("info", summary, evidence) if stock else Verdict("warn", summary, evidence, fix))
+    yield from verdicts or ([Verdict("pass", "Each OpenCL driver is registered once.")] if scope.icds else [])
 
 
 def duplicates_in_listing(scope: Scope) -> Iterator[Guess]:
@@ -88,7 +98,13 @@ def _unseen(scope: Scope, state: str) -> Iterator[tuple[Icd, list[Device], Verdi
         has_gpu = any(device.is_intel_gpu for device in devices)
         nothing_usable = scope.starved or not (scope.tests_sycl or any(not d.hidden_by for d in scope.driver_only))
         status: Status = "info" if not wanted else "fail" if nothing_usable else "warn" if has_gpu else "info"
-        yield icd, devices, Verdict(status, "", devices=[device.id for device in devices])
+        yield (
+            icd,
+            devices,
+            Verdict(
+                status, "", devices=[device.id for device in devices], about=[NO_DEVICE] if status == "fail" else []
+            ),
+        )
 
 
 def conda_icd(scope: Scope) -> Iterator[Verdict]:
@@ -121,12 +137,14 @@ def missing_opencl_twin(scope: Scope) -> Iterator[Guess]:
             50, "The GPU is listed under Level Zero, but OpenCL lists other devices only.", [g.id for g in gpus]
         )
     elif lacks_gpu(scope):
-        yield Guess(8, "The listing shows no GPU.")
+        yield Guess(
+            42 if scope.driver_only else 8, "clinfo lists a GPU that SYCL does not." if scope.driver_only else NO_GPU
+        )
 
 
 def unregistered_icd(scope: Scope) -> Iterator[Verdict]:
     for icd, devices, verdict in _unseen(scope, "unregistered"):
-        name = os.path.basename(icd.library).removeprefix("lib").split(".so")[0]
+        name = icd.stem.removeprefix("lib")
         library = icd.library if is_banned(devices[0].platform) else icd.path or ""
         target = shlex.quote(f"{SYSTEM_VENDORS}/{name}.icd")
         register = f"sudo mkdir -p {SYSTEM_VENDORS} && echo {shlex.quote(library)} | sudo tee {target}"

@@ -11,7 +11,9 @@ from msgspec.structs import replace
 from ..model.abi import ABIS
 from ..model.facts import Linkage, Trial
 from ..model.findings import Status
+from ..model.libraries import CXX_LIBRARY, runtime_on_path
 from .base import Check, Layer, Verdict, github
+from .problems import LISTING_DIED, RUNTIME_UNUSABLE, unloadable
 from .scope import Scope
 from .wording import listed, lost
 
@@ -28,7 +30,7 @@ def _load_failure(scope: Scope) -> Trial | None:
 
 
 def _everything_lost(scope: Scope) -> list[str]:
-    return ["runtime unusable", *(gpu.problem for gpu in scope.lost_gpus)]
+    return [RUNTIME_UNUSABLE, LISTING_DIED, *(gpu.problem for gpu in scope.lost_gpus)]
 
 
 def mixed_runtimes(scope: Scope) -> Iterator[Verdict]:
@@ -85,11 +87,14 @@ def old_libstdcxx(scope: Scope) -> Iterator[Verdict]:
         if scope.runtime and scope.runtime.loaded:
             yield Verdict("pass", "The C++ library is new enough for what was loaded.")
         return
-    only_level_zero = all("level" in trial.experiment or "ze" in trial.subject for trial, _ in hits)
+    only_level_zero = all(
+        "level" in trial.experiment or re.search("libze_|level_zero", os.path.basename(trial.subject))
+        for trial, _ in hits
+    )
     if only_level_zero and not scope.lost_gpus and not scope.starved:
         return
     old, version, needed_by = hits[0][1].groups()
-    system = scope.host.libraries.get("libstdc++.so.6")
+    system = scope.host.libraries.get(CXX_LIBRARY)
     is_systems = (
         not system or os.path.basename(os.path.dirname(old)) == os.path.basename(os.path.dirname(system)) != "lib"
     )
@@ -97,8 +102,8 @@ def old_libstdcxx(scope: Scope) -> Iterator[Verdict]:
     fix = "Install a driver built for this distribution, or upgrade the distribution." if is_systems else conda
     reason = f"the libstdc++ that this environment loads lacks {version}, which {os.path.basename(needed_by)} needs"
     verdict = lost(scope, scope.lost_gpus, reason, [trial.message for trial, _ in hits], fix)
-    unusable = ["runtime unusable"] if _load_failure(scope) else []
-    explains = [*unusable, *(f"unloadable {trial.subject}" for trial, _ in hits)]
+    unusable = [RUNTIME_UNUSABLE] if _load_failure(scope) else []
+    explains = [*unusable, *unloadable(trial for trial, _ in hits)]
     yield replace(verdict, remedy=None if is_systems else {"LD_PRELOAD": system}, explains=explains)
 
 
@@ -119,7 +124,7 @@ def runtime_not_found(scope: Scope) -> Iterator[Verdict]:
         yield Verdict("skip", f"SYCL was not tested: {runtime.untestable}.")
     elif failure := _load_failure(scope):
         fix = "Reinstall the runtime, with the packages that it depends on."
-        details = {"about": ["runtime unusable"], "explains": _everything_lost(scope)}
+        details = {"about": [RUNTIME_UNUSABLE], "explains": _everything_lost(scope)}
         yield replace(Verdict("fail", f"{runtime.path} does not load.", [failure.message], fix), **details)
     elif runtime.activation:
         summary = "A runtime is installed but not active, so programs started from this shell will not find it."
@@ -131,6 +136,10 @@ def runtime_not_found(scope: Scope) -> Iterator[Verdict]:
 def program_finds_runtime(scope: Scope) -> Iterator[Verdict]:
     program = scope.snapshot.program
     assert program
+    refusals = (re.search(r".*error while loading shared libraries.*", run.output) for run in program.runs)
+    if not program.needs and (refusal := next(filter(None, refusals), None)):
+        yield Verdict("fail", "A program that the command starts cannot be loaded.", [refusal[0]])
+        return
     if not program.needs:
         yield Verdict("skip", "It does not link libsycl. If it loads a SYCL library later, give that library instead.")
         return
@@ -152,7 +161,9 @@ def program_finds_runtime(scope: Scope) -> Iterator[Verdict]:
         )
     elif program.needs in absent:
         matching = [os.path.dirname(path) for path in installed if path.endswith(program.needs)]
-        fix = f"Activate the runtime in {matching[0]}." if matching else f"Install {needs}, or rebuild the program."
+        fix = f"Install {needs}, or rebuild the program."
+        if matching:
+            fix = f"Link it with an RPATH, or:\n{runtime_on_path(matching[0])}"
         evidence = [f"Installed: {path} ({version or 'unknown release'})" for path, version in installed.items()]
         yield Verdict("fail", f"It needs {needs}, which the loader does not find.", evidence, fix)
     elif absent:
@@ -167,7 +178,7 @@ def program_finds_runtime(scope: Scope) -> Iterator[Verdict]:
             summary,
             [linkage.resolved[program.needs] or "", *(problem.partition(" (/")[0] for problem in sycl_problems[:3])],
             fix,
-            about=["runtime unusable"],
+            about=[RUNTIME_UNUSABLE],
         )
     elif versions := [problem for problem in linkage.problems if "not found (required by" in problem]:
         yield Verdict("fail", "A library that it would load is too old.", versions[:5], "Update that library.")
@@ -191,7 +202,7 @@ def program_mixes_runtimes(scope: Scope) -> Iterator[Verdict]:
         verdict = _mixed(scope, libsycl, foreign)
         status = "fail" if linkage.problems else "warn"
         yield replace(
-            verdict, status=status, evidence=[*verdict.evidence, *linkage.problems[:3]], explains=["runtime unusable"]
+            verdict, status=status, evidence=[*verdict.evidence, *linkage.problems[:3]], explains=[RUNTIME_UNUSABLE]
         )
     else:
         yield Verdict("pass", "The runtime's libraries come from one install.")
@@ -225,10 +236,14 @@ CHECKS = (
         title="The environment's libstdc++ is too old for the GPU driver",
         symptom='torch.xpu.is_available() is False with no message; a trace shows "GLIBCXX_3.4.32\' not found".',
         cause="conda's libstdc++ loads first, and is older than the system's driver needs.",
-        fix="conda install -c conda-forge libstdcxx-ng, or set LD_PRELOAD to the system's libstdc++.so.6.",
+        fix="Run `conda install -c conda-forge libstdcxx-ng`, or set LD_PRELOAD to the system's libstdc++.so.6.",
         links=github("pytorch/pytorch#147226"),
         on_machine=old_libstdcxx,
-        signs={r"(GLIBCXX|CXXABI)_[\d.]+.{0,2} not found": 96, r"XPU device count is zero|No XPU devices": 20},
+        signs={
+            r"(GLIBCXX|CXXABI)_[\d.]+.{0,2} not found.*(libze|igdrcl|libigc|sycl|libur_|libpi_|intel|xpu)": 96,
+            r"(GLIBCXX|CXXABI)_[\d.]+.{0,2} not found": 35,
+            r"XPU device count is zero|No XPU devices": 20,
+        },
         hints={r"conda|miniforge": 10},
     ),
     Check(
@@ -240,7 +255,10 @@ CHECKS = (
             "The environment is not active, or the program was built for another ABI: .so.7 is 2024, "
             ".8 is 2025, .9 is 2026."
         ),
-        fix="Source setvars.sh, install the matching runtime, or rebuild. Never link one soname to another.",
+        fix=(
+            "Source setvars.sh, install the matching runtime (for PyTorch, its XPU build), or rebuild. "
+            "Never link one soname to another."
+        ),
         links=github("ggml-org/llama.cpp#10327", "intel/ipex-llm#12594"),
         on_machine=runtime_not_found,
         on_program=program_finds_runtime,
@@ -254,9 +272,11 @@ CHECKS = (
                 r"pi_win_proxy_loader)\.dll.*(not (be )?found|missing)"
             ): 90,
             r"(cannot|could not|unable to|failed to) (find|open|load|locate).*(libsycl|sycl\d\.dll)": 80,
-            r"WinError 126|DLL load failed|0xc0000135|-1073741515": 70,
+            r"WinError 126|DLL load failed|0xc0000135|-1073741515": 35,
+            r"Torch not compiled with XPU enabled": 85,
             r"(sycl-ls|icpx|dpcpp).?:? (command not found|not found|is not recognized)": 60,
         },
+        hints={r"(WinError 126|DLL load failed).*(intel|xpu|sycl|ipex|oneapi)|llama\S*\.exe": 30},
         confirm="syclcheck app PROGRAM",
     ),
 )

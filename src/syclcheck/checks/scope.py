@@ -11,6 +11,7 @@ from ..model.facts import INTEL, NOT_REGISTERED, Device, PciGpu, Runtime, Snapsh
 from ..model.findings import Finding, Status
 from ..model.hardware import Family, family_of
 from ..model.physical import card_of, group_by
+from .problems import LOST
 
 if TYPE_CHECKING:
     from ..model.expectations import Expectation
@@ -28,7 +29,7 @@ class LostGpu(NamedTuple):
 
     @property
     def problem(self) -> str:
-        return f"lost {self.id}"
+        return LOST + self.id
 
 
 class Scope:
@@ -107,13 +108,18 @@ class Scope:
         )
         return self.tests_sycl and not self.devices and (not self.hidden or (asks_for_gpus and bool(self.lost_gpus)))
 
+    @property
+    def serves_pytorch(self) -> bool:
+        """PyTorch takes Level Zero devices only."""
+        return bool(self.runtime and "torch" in self.runtime.python_packages)
+
     def loss_status(self, gpus: Sequence[LostGpu]) -> Status:
-        # PyTorch takes Level Zero devices only.
-        opencl_will_do = not (self.runtime and "torch" in self.runtime.python_packages)
+        opencl_will_do = not self.serves_pytorch
         if self.starved or any(gpu.discrete and not (gpu.through_opencl and opencl_will_do) for gpu in gpus):
             return "fail"
         cards = [d for d in self.known if d.backend == "level_zero"]
         has_card = cards or any(d.is_gpu and not d.is_intel_gpu for d in (*self.known, *self.driver_only))
+        has_card = has_card or any(gpu.vendor_id != INTEL and gpu.driver for gpu in self.host.gpus)
         return "info" if gpus and has_card and not any(gpu.discrete for gpu in gpus) else "warn"
 
 
@@ -154,4 +160,4 @@ def _lost_on_bus(gpu: PciGpu, through_opencl: bool) -> LostGpu:
 
 
 def _lost_device(card: Device, through_opencl: bool) -> LostGpu:
-    return LostGpu(card.id, card.name or card.id, family(card), bool(is_discrete(card)), through_opencl)
+    return LostGpu(card.id, card.label, family(card), bool(is_discrete(card)), through_opencl)

@@ -35,7 +35,7 @@ def listed(names: Iterable[str]) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"{number} {noun}{'s' if number != 1 else ''}"
 
 
 def size(byte_count: int | None) -> str:
@@ -49,6 +49,11 @@ def assignments(changes: Environment) -> str:
     return "; ".join(
         f"unset {name}" if value is None else f"export {name}={shlex.quote(value)}" for name, value in changes.items()
     )
+
+
+def tried(command: str) -> str:
+    """A comment, so that the line can be pasted into a shell."""
+    return f"{command}  # tried here: works"
 
 
 def first_words(message: str) -> str:
@@ -76,8 +81,9 @@ def install(host: Host, *parts: str) -> str:
 
 def upgrade(runtime: Runtime | None, version: str) -> str:
     """How to get a newer runtime without breaking what pins this one."""
-    if runtime and runtime.pinned_by:
-        return f"Upgrade {runtime.pinned_by}, which pins the runtime, to a build made with oneAPI {version} or later"
+    has_torch = runtime and "xpu" in runtime.python_packages.get("torch", "")
+    if pinner := runtime and (runtime.pinned_by or ("torch" if has_torch else None)):
+        return f"Upgrade {pinner}, which pins the runtime, to a build made with oneAPI {version} or later"
     if runtime and runtime.origin in ("wheel", "conda"):
         tool = "pip" if runtime.origin == "wheel" else "conda"
         rebuild = " and rebuild" if (runtime.abi or 0) < 8 else ""

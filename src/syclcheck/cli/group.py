@@ -24,7 +24,7 @@ class Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except BadInput as error:
+        except (BadInput, OSError) as error:
             from ..render.inert import for_ci_log, printable
 
             raise Refusal(for_ci_log(printable("summary", str(error)))) from None

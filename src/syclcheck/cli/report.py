@@ -50,7 +50,11 @@ def report(format_name: str, output: str | None, force: bool, no_redact: bool, *
     streams.say_lines(
         [
             f"Wrote {path} ({'not redacted' if no_redact else 'redacted'}): {summary.verdict(made)}",
-            *[f"The evidence points to {', '.join(projects)}."] * bool(projects),
-            *["Look through it, then paste its summary.md into the issue and attach the zip."] * (format_name == "zip"),
+            *([f"The evidence points to {', '.join(projects)}."] if projects else []),
+            *(
+                ["Look through it, then paste its summary.md into the issue and attach the zip."]
+                if format_name == "zip"
+                else []
+            ),
         ]
     )

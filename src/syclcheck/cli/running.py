@@ -31,10 +31,15 @@ def probe(settings: Settings, command: str, redacted: bool = False) -> Report:
 
     wanted = [expectations.parse(text) for text in settings.expect]
     if wanted and settings.assume_gpus:
-        raise BadInput("--assume-gpus cannot meet --expect, or `expect` in the settings: assumed GPUs are not devices")
+        raise BadInput("--assume-gpus cannot meet --expect: assumed GPUs are not devices")
+    if wanted and "expectations" in settings.ignore:
+        raise BadInput("there are expectations, and the check `expectations` is ignored: drop one of the two")
     usual = [check.id for check in checks.catalog().values() if check.on_machine and not check.opt_in]
     select = settings.select or (REPLAYABLE if settings.assume_gpus else usual)
-    chosen = _choose([*select, *["expectations"] * bool(wanted), *["peer-copy"] * settings.peer_copy], settings.ignore)
+    chosen = _choose(
+        [*select, *(["expectations"] if wanted else []), *(["peer-copy"] if settings.peer_copy else [])],
+        settings.ignore,
+    )
     ids = [check.id for check in chosen]
     only_assumed = bool(settings.assume_gpus) and set(ids) <= set(REPLAYABLE)
     plan = Plan(

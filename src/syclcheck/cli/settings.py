@@ -31,7 +31,8 @@ class Settings(msgspec.Struct, frozen=True, rename="kebab"):
     def overridden_by(self, **given: Any) -> Settings:
         """--ignore and --expect add to the file's lists, and --select overrides its `ignore`."""
         ignored = [check for check in self.ignore if check not in given.get("select", ())]
-        added = {"ignore": (*ignored, *given.get("ignore", ())), "expect": (*self.expect, *given.get("expect", ()))}
+        expected = () if given.get("assume_gpus") else self.expect  # A replay looks at no device.
+        added = {"ignore": (*ignored, *given.get("ignore", ())), "expect": (*expected, *given.get("expect", ()))}
         return msgspec.structs.replace(
             self, **{name: value for name, value in (given | added).items() if value or name in added}
         )

@@ -22,6 +22,7 @@ class Bench:
         self.timeout = timeout
         self.progress = progress
         self.trials: list[Trial] = []
+        self._busy: dict[str, str] = {}
         self._stuck: list[tuple[str | None, set[str]]] = []
 
     def another(self) -> Bench:
@@ -60,17 +61,21 @@ class Bench:
         environment: Environment | None = None,
         **arguments: Any,
     ) -> Trial:
-        """An experiment on devices. A device that hung is left alone, as is a backend that hung twice."""
+        """An experiment on devices. One that hung or is full is left alone, as is a backend that hung twice."""
         ids = {"devices": [device.id for device in devices], "targets": [device.id for device in targets]}
         hardware = {device.parent or device.id for device in devices}
         backend = devices[0].backend
         if any(stuck <= hardware for _, stuck in self._stuck) or sum(b == backend for b, _ in self._stuck) > 1:
             result: dict[str, Any] = {"outcome": "skipped", "message": "an earlier experiment hung"}
+        elif busy := next((self._busy[d.physical_id] for d in devices if d.physical_id in self._busy), None):
+            result = {"outcome": "busy", "message": busy}
         else:
             arguments["devices"] = tuple(map(address_of, devices))
             if targets:
                 arguments["targets"] = tuple(map(address_of, targets))
             result = self.call(worker, task, f"{experiment} on {', '.join(ids['devices'])}", **arguments)
+        if result["outcome"] == "busy" and len(devices) == 1:
+            self._busy[devices[0].physical_id] = result["message"]
         if result["outcome"] == "hung":
             self._stuck.append((backend, hardware))
         return self.record(experiment, result, subject=subject, environment=environment or {}, **ids)

@@ -7,14 +7,14 @@ from collections.abc import Mapping, Sequence
 from ..host.runtime_facts import contains
 from ..model import selector, variables
 from ..model.facts import Device, Host
+from ..model.libraries import GPU_COMPILER, LEVEL_ZERO_DRIVER
 from ..model.physical import group_by, platform_of
 from .bench import Bench
-from .inventory import LEVEL_ZERO_DRIVER, Inventory, launch_for_opencl_driver
+from .inventory import Inventory, launch_for_opencl_driver
 from .launch import Launch
 from .process import Worker
 
 MODULES = {"opencl": "opencl_build", "level_zero": "level_zero"}
-GPU_COMPILER = ("libigc.so.2", "libigc.so.1", "libigdfcl.so.2", "libigdfcl.so.1")
 
 
 def platforms_to_test(found: Inventory, stand_ins: Sequence[Device]) -> list[list[Device]]:
@@ -33,14 +33,15 @@ def test_platform(bench: Bench, launch: Launch, members: Sequence[Device]) -> No
     worker = Worker(launch)
 
     def address_of(device: Device) -> object:
-        return (*(device.driver_position or ()), parts.index(device) if device.parent else None)
+        return device.driver_position, parts.index(device) if device.parent else device.tile, device.name, device.uuid
 
     def build_and_launch(context: Sequence[Device]) -> bool:
         if not bench.run_on(worker, f"{module}.build", "driver-build", address_of, context).ok:
             return False
-        for target in context:
-            bench.run_on(worker, f"{module}.launch", "driver-launch", address_of, context, [target])
-        return True
+        launches = [
+            bench.run_on(worker, f"{module}.launch", "driver-launch", address_of, context, [d]) for d in context
+        ]
+        return all(trial.outcome != "busy" for trial in launches)
 
     buildable = [device for device in devices if build_and_launch([device])]
     shared = buildable if len(buildable) > 1 else parts if buildable else []

@@ -15,6 +15,7 @@ from .launch import for_runtime
 
 # With these the first worker is another, or there is none.
 CHANGE_THE_START = ("--runtime", "--ignore-device-selectors", "--assume-gpus", "--help", "-h")
+PR_SET_PDEATHSIG, SIGKILL = 1, 9
 
 
 class ForkedWorker:
@@ -29,7 +30,12 @@ class ForkedWorker:
                 os.dup2(their_input, 0)
                 os.dup2(their_output, 1)
                 os.closerange(3, max(their_input, our_output, our_input, their_output) + 1)
+                import ctypes
+
                 from ..worker import sycl_devices  # noqa: F401
+
+                # Its first task has no time limit of its own yet, so it is tied to the parent's life.
+                ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, SIGKILL)
 
                 serve()
             finally:
@@ -46,7 +52,7 @@ class ForkedWorker:
 
 
 def begin(command: str, arguments: list[str]) -> None:
-    if sys.platform != "linux" or not (sys.stdin and sys.stdout and sys.stderr):
+    if sys.platform != "linux":
         return
     if any(argument.partition("=")[0] in CHANGE_THE_START for argument in arguments):
         return

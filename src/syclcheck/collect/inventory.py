@@ -13,14 +13,13 @@ from msgspec.structs import replace
 from ..host import icds, loader
 from ..host.runtimes import CPU_DRIVER, Install
 from ..model.facts import INTEL, NOT_REGISTERED, Device, Host, Icd, Linkage, Runtime
+from ..model.libraries import LEVEL_ZERO_DRIVER, LEVEL_ZERO_LOADER, OPENCL_LOADER
 from ..model.physical import with_physical_ids
 from .bench import Bench, side_by_side
 from .launch import Launch, opencl_loader, with_only
 from .listing import Listing, as_device, list_with_hidden
 from .process import Worker
 from .supervisor import SUPERVISOR
-
-LEVEL_ZERO_LOADER, LEVEL_ZERO_DRIVER = "libze_loader.so.1", "libze_intel_gpu.so.1"
 
 
 @dataclass
@@ -38,6 +37,8 @@ class Inventory:
         return [*self.devices, *self.hidden]
 
     def list_sycl(self, bench: Bench, experiment: str) -> None:
+        if self.listing:
+            self.listing.worker.close()
         self.listing = list_with_hidden(bench, self.launch, experiment)
         self.devices, self.hidden = self.listing.devices, self.listing.hidden
 
@@ -125,7 +126,7 @@ def _list_again_without_culprits(
     bench: Bench, found: Inventory, by_driver: dict[str | None, list[Device] | None], level_zero_died: bool
 ) -> None:
     registered = list(dict.fromkeys(icd.path for icd in found.icds if icd.path and icd.is_active))
-    survivors = [driver for driver in registered if by_driver[driver] is not None]
+    survivors = [driver for driver in registered if by_driver.get(driver, ()) is not None]
     if survivors != registered:
         found.launch = with_only(found.launch, survivors, SUPERVISOR.folder())
     elif not level_zero_died:
@@ -138,7 +139,7 @@ def _list_again_without_culprits(
 def _something_is_missing(found: Inventory, host: Host, runtime: Runtime) -> bool:
     backends = {device.backend for device in found.known_to_sycl}
     hardware = host.gpus or host.wsl or any(device.is_gpu for device in found.known_to_sycl)
-    adapters = {name for name in ("level_zero", "opencl", "cuda", "hip") if any(name in a for a in runtime.adapters)}
+    adapters = {name for name in ("level_zero", "opencl", "cuda", "hip") if runtime.has_adapter(name)}
     return not backends or bool(found.driver_only) or bool(hardware and adapters - backends)
 
 
@@ -148,9 +149,9 @@ def _examine_libraries(bench: Bench, found: Inventory, runtime: Runtime) -> None
         found.linkages.append(loader.trace(runtime.path, found.launch.environment))
     worker = Worker(found.launch)
     # 2026 has its OpenCL adapter built in, and loads the OpenCL loader by name.
-    opencl = loader.find("libOpenCL.so.1", found.launch.environment, [os.path.dirname(runtime.path)])
+    opencl = loader.find(OPENCL_LOADER, found.launch.environment, [os.path.dirname(runtime.path)])
     if bench.run(worker, "libraries.try_loading", "load", runtime.path, name=runtime.path).ok:
-        for library in (*runtime.adapters, opencl or "libOpenCL.so.1"):
+        for library in (*runtime.adapters, opencl or OPENCL_LOADER):
             result = bench.call(worker, "libraries.try_loading", "load the adapters", name=library)
             bench.record("load", result, subject=library, names=_toolkit_folders(runtime, result.get("message", "")))
     worker.close()
@@ -158,8 +159,8 @@ def _examine_libraries(bench: Bench, found: Inventory, runtime: Runtime) -> None
 
 def _toolkit_folders(runtime: Runtime, load_error: str) -> list[str]:
     """The toolkit's folders that hold a missing library and what it needs in turn: UMF needs TCM's hwloc."""
-    if not load_error.startswith(("libumf", "libhwloc")):
+    if runtime.origin != "toolkit" or not load_error.startswith(("libumf", "libhwloc")):
         return []
     root = glob.escape(os.path.dirname(os.path.dirname(runtime.prefix)))
-    patterns = f"{root}/*/*/lib/{glob.escape(load_error.partition(':')[0])}", f"{root}/tcm/*/lib/libhwloc.so*"
+    patterns = f"{root}/umf/*/lib/{glob.escape(load_error.partition(':')[0])}", f"{root}/tcm/*/lib/libhwloc.so*"
     return list(dict.fromkeys(os.path.dirname(max(found)) for found in map(glob.glob, patterns) if found))

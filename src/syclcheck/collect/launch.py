@@ -9,6 +9,7 @@ from ..host import loader
 from ..host.files import children, read_text, search_path
 from ..host.runtimes import CPU_DRIVER, Install
 from ..model.abi import ABIS
+from ..model.libraries import CXX_LIBRARY, OPENCL_LOADER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ def for_runtime(install: Install | None, traced: bool = False) -> Launch:
         environment[ABIS[install.abi].trace_variable] = "2"
     preload = [*_cxx_library(install, environment), *_beside(install, COMPILER_LIBRARIES, environment)]
     if install.abi == 7:  # Its OpenCL plugin has no RUNPATH.
-        preload += _beside(install, ("libOpenCL.so.1",), environment)
+        preload += _beside(install, (OPENCL_LOADER,), environment)
     return Launch(environment, {"preload": preload, "libsycl": install.library, "abi": install.abi})
 
 
@@ -80,9 +81,9 @@ def with_only(launch: Launch, drivers: list[str], folder: str) -> Launch:
 
 def with_bundled_cpu(launch: Launch, install: Install, bundled: Install, folder: str) -> Launch:
     """Lends syclcheck's CPU driver to another runtime, leaving LD_LIBRARY_PATH and so the runtime's libraries alone."""
-    has_loader = loader.find("libOpenCL.so.1", launch.environment, [install.folder])
+    has_loader = loader.find(OPENCL_LOADER, launch.environment, [install.folder])
     # Ahead of the runtime's own copies, because the newer driver may need newer ones.
-    lent = [f"{bundled.folder}/{name}" for name in (*COMPILER_LIBRARIES, *["libOpenCL.so.1"] * (not has_loader))]
+    lent = [f"{bundled.folder}/{name}" for name in (*COMPILER_LIBRARIES, *([OPENCL_LOADER] if not has_loader else []))]
     own = [path for path in launch.settings["preload"] if os.path.basename(path) not in COMPILER_LIBRARIES]
     return with_only(launch, [f"{bundled.folder}/{CPU_DRIVER}"], folder).changed(preload=[*lent, *own])
 
@@ -91,7 +92,7 @@ def opencl_loader() -> str:
     """The loader that pyopencl uses, so that listing and building see the same devices."""
     bundled = (path for folder in sys.path for path in children(os.path.join(folder, "pyopencl", ".libs")))
     system = {"win32": "OpenCL.dll", "darwin": "/System/Library/Frameworks/OpenCL.framework/OpenCL"}
-    return next((path for path in bundled if "libOpenCL" in path), system.get(sys.platform, "libOpenCL.so.1"))
+    return next((path for path in bundled if "libOpenCL" in path), system.get(sys.platform, OPENCL_LOADER))
 
 
 def _prepend(environment: dict[str, str], name: str, entries: list[str]) -> None:
@@ -105,14 +106,13 @@ def _beside(install: Install, names: tuple[str, ...], environment: Mapping[str, 
 
 def _cxx_library(install: Install, environment: Mapping[str, str]) -> list[str]:
     """conda's Python, and virtual environments made from it, load conda's libstdc++ before any other."""
-    name = "libstdc++.so.6"
     if "libstdc++" in environment.get("LD_PRELOAD", ""):
         return []
     settings = read_text(f"{install.prefix}/pyvenv.cfg").splitlines()
     bases = [os.path.dirname(line.partition("=")[2].strip()) for line in settings if line.startswith("home")]
     for prefix in (install.prefix, *bases):
-        if os.path.isdir(f"{prefix}/conda-meta") and os.path.isfile(f"{prefix}/lib/{name}"):
-            return [f"{prefix}/lib/{name}"]
+        if os.path.isdir(f"{prefix}/conda-meta") and os.path.isfile(f"{prefix}/lib/{CXX_LIBRARY}"):
+            return [f"{prefix}/lib/{CXX_LIBRARY}"]
     # Likewise the worker's interpreter would impose its own, which the user's programs never see.
     ours_is_conda = os.path.isdir(f"{sys.base_prefix}/conda-meta")
-    return list(filter(None, [loader.find(name, environment, [install.folder])])) if ours_is_conda else []
+    return list(filter(None, [loader.find(CXX_LIBRARY, environment, [install.folder])])) if ours_is_conda else []

@@ -22,7 +22,7 @@ from .process import Worker, worker_for
 class Listing:
     worker: Worker
     ok: bool = False
-    died: bool = False
+    died: bool = False  # With every filter lifted.
     hung: bool = False
     devices: list[Device] = field(default_factory=list)
     hidden: list[Device] = field(default_factory=list)
@@ -66,14 +66,15 @@ def list_with_hidden(bench: Bench, launch: Launch, experiment: str = "list-sycl"
     """The listing under the user's filters, with each device's true selector and with the devices that are hidden."""
     listing = enumerate_devices(bench, launch, experiment)
     levels: list[tuple[str | None, dict[Hashable, Device]]] = [(None, _by_identity(listing.devices))]
+    hung = listing.hung
     for variable in (name for name in variables.FILTERS if name in launch.environment):
-        if listing.hung:
+        if hung:
             break
         launch = launch.changed({variable: None})
         wider = enumerate_devices(bench, launch, f"{experiment}-unfiltered", subject=variable)
         wider.worker.close()
         # A filter can crash the driver too: Intel's reads ZE_AFFINITY_MASK with a bare std::stoul.
-        listing.died, listing.loaded = listing.died and wider.died, listing.loaded or wider.loaded
+        listing.died, listing.loaded, hung = wider.died, listing.loaded or wider.loaded, wider.hung
         levels.append((variable, _by_identity(wider.devices)))
 
     # A selector counts the devices that the other filters leave.

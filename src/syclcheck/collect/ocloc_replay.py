@@ -9,6 +9,7 @@ from itertools import combinations
 from ..errors import BadInput
 from ..model.abi import ABIS
 from ..model.facts import Runtime
+from ..worker.identifiers import ip_number, ip_version
 from .bench import Bench
 from .launch import Launch
 from .process import Worker
@@ -58,7 +59,7 @@ def assume(bench: Bench, launch: Launch, runtime: Runtime | None, names: Sequenc
 
 
 def _ip_version_of(bench: Bench, launch: Launch, name: str) -> str:
-    if _IP_VERSION.fullmatch(name):
+    if _IP_VERSION.fullmatch(name) and ip_version(ip_number(name)) == name:
         return name
     pci_id = _PCI_ID.fullmatch(name.lower())
     asked = f"0x{pci_id[1]}" if pci_id else name.lower()
@@ -75,6 +76,6 @@ def _replay(
     bench: Bench, worker: Worker, runtime: Runtime | None, ip_versions: Sequence[str], option: str = ""
 ) -> bool:
     as_list = bool(runtime and runtime.abi in ABIS and ABIS[runtime.abi or 0].ocloc_takes_device_list)
-    arguments = {"ip_versions": list(ip_versions), "as_device_list": as_list, "options": [option] * bool(option)}
+    arguments = {"ip_versions": list(ip_versions), "as_device_list": as_list, "options": [option] if option else []}
     result = bench.call(worker, "ocloc.replay", "replay ocloc", **arguments)
     return bench.record("ocloc-replay", result, subject=option, names=list(ip_versions)).ok

@@ -30,9 +30,8 @@ def compile_and_run(bench: Bench, launch: Launch, runtime: Runtime, checks: Sequ
     on_runtime = environment | {"LD_LIBRARY_PATH": library_path}
     bench.progress("compile the reproducers")
     prefix = os.path.dirname(os.path.dirname(os.path.realpath(compiler)))
-    builds = [
-        [compiler, *kernels.compile_arguments(check, prefix, os.path.isdir(f"{prefix}/conda-meta"))] for check in checks
-    ]
+    flags = kernels.conda_flags(prefix) if os.path.isdir(f"{prefix}/conda-meta") else []
+    builds = [[compiler, "-fsycl", *flags, kernels.REPRODUCERS[check], "-o", check] for check in checks]
     for check in checks:
         os.symlink(kernels.path(kernels.REPRODUCERS[check]), os.path.join(folder, kernels.REPRODUCERS[check]))
     compiled = side_by_side(partial(commands.run, build, environment, COMPILE_SECONDS, folder) for build in builds)

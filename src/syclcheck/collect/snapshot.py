@@ -103,8 +103,8 @@ def _experiment(
     stand_ins = find_stand_ins(bench, found, install) if install and needs_two else None
     parts = stand_ins.parts if stand_ins else []
     # A GPU is never split at the driver layer.
-    platforms = driver_layer.platforms_to_test(found, [part for part in parts if not part.is_gpu])
-    platforms = platforms if "kernel" in wanted else []
+    every_platform = driver_layer.platforms_to_test(found, [part for part in parts if not part.is_gpu])
+    platforms = every_platform if "kernel" in wanted else []
 
     def on_gpus_then_sycl() -> Bench:
         """One worker at a time on a GPU."""
@@ -127,4 +127,11 @@ def _experiment(
     bench.trials += [trial for lane in side_by_side([*on_cpus, on_gpus_then_sycl]) for trial in lane.trials]
     if stand_ins:
         stand_ins.listing.worker.close()
+    if found.listing and "kernel" not in wanted:
+        # Only the driver alone can tell whose fault a failed control is.
+        found.listing.worker.close()
+        suspects = {t.devices[0] for t in bench.trials if len(t.devices) == 1 and t.outcome in ("failed", "crashed")}
+        for members in every_platform:
+            if alone := [device for device in members if device.id in suspects and not device.parent]:
+                driver_layer.test_platform(bench, found.launch, alone)
     return parts

@@ -96,7 +96,7 @@ class SyclLayer:
 
     def _launch(self, group: Sequence[Device], device: Device, per_device: bool) -> None:
         """On a device that the context-wide build left out, this launches the workaround's bundle."""
-        subject, dpctl = "per-device bundle" * per_device, self._runtime.dpctl
+        subject, dpctl = "per-device bundle" if per_device else "", self._runtime.dpctl
         self._try("queue-launch", "sycl_builds.launch", group, [device], subject, dpctl=dpctl, per_device=per_device)
 
     def _link_with_duplicates(self) -> None:
@@ -181,7 +181,7 @@ class SyclLayer:
         worker.close()
 
     def _other_adapter(self, device: Device, experiment: str) -> Environment | None:
-        has_both = any("level_zero_v2" in adapter for adapter in self._runtime.adapters)
+        has_both = self._runtime.has_adapter("level_zero_v2")
         if device.backend != "level_zero" or not has_both or experiment in self._other_adapter_tried:
             return None
         self._other_adapter_tried.add(experiment)

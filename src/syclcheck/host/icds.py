@@ -9,10 +9,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from msgspec.structs import replace
 
 from ..model.facts import Icd
+from ..model.libraries import OPENCL_LOADER, SYSTEM_VENDORS
 from . import loader
 from .files import children, read_bytes, read_text
 
-SYSTEM_VENDORS = "/etc/OpenCL/vendors"
 VENDOR_LIBRARIES = (
     "libnvidia-opencl.so.1",
     "libamdocl64.so",
@@ -25,26 +25,22 @@ VENDOR_LIBRARIES = (
 def survey(environment: Mapping[str, str], run_path: Sequence[str], bundled: str | None) -> list[Icd]:
     def entry(library: str, source: str) -> Icd:
         path = loader.find(library, environment, run_path) if library else None
-        state = "bundled" if library == bundled else "registered"
-        return Icd(library=library, path=path and os.path.realpath(path), source=source, state=state)  # type: ignore[arg-type]
+        icd = Icd(library=library, path=path and os.path.realpath(path), source=source, state="registered")
+        return replace(icd, state="bundled") if library == bundled else icd
 
     found = [entry(*named) for named in _registrations(environment, run_path)]
     others = [replace(entry(*named), state="overlooked") for named in _in_folder(SYSTEM_VENDORS)]
     others += [replace(entry(library, ""), state="unregistered") for library in VENDOR_LIBRARIES]
     for icd in others:
         # Another copy of a driver that is registered is not a lost one.
-        if icd.path and _stem(icd.path) not in {_stem(known.path) for known in found if known.path}:
+        if icd.path and icd.stem not in {known.stem for known in found if known.path}:
             found.append(icd)
     return found
 
 
-def _stem(path: str) -> str:
-    return os.path.basename(path).partition(".so")[0]
-
-
 def _registrations(environment: Mapping[str, str], run_path: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Follows the rules of the loader that would load: Khronos's and ocl-icd differ, and conda moves the folder."""
-    code = read_bytes(loader.find("libOpenCL.so.1", environment, run_path) or "")
+    code = read_bytes(loader.find(OPENCL_LOADER, environment, run_path) or "")
     is_ocl_icd = b"OPENCL_VENDOR_PATH" in code
     if not code or b"OCL_ICD_FILENAMES" in code:
         libraries = environment.get("OCL_ICD_FILENAMES", "").split(":")
@@ -54,7 +50,8 @@ def _registrations(environment: Mapping[str, str], run_path: Sequence[str]) -> I
     if is_ocl_icd:
         folder = environment.get("OPENCL_VENDOR_PATH") or folder
     chosen = environment.get("OCL_ICD_VENDORS") or folder
-    if os.path.isdir(chosen) or chosen == folder or (code and not is_ocl_icd):
+    names_a_file = (".so" in os.path.basename(chosen) or chosen.endswith(".icd")) and not os.path.isdir(chosen)
+    if not names_a_file or (code and not is_ocl_icd):
         yield from _in_folder(chosen)
     elif chosen.endswith(".icd"):
         yield _named_in(os.path.join(folder, chosen))

@@ -25,8 +25,7 @@ def gpus() -> tuple[PciGpu, ...]:
 
 def _gpu(path: str, names: bytes) -> PciGpu:
     address, vendor, device = os.path.basename(path), _number(f"{path}/vendor"), _number(f"{path}/device")
-    renders = [name for name in map(os.path.basename, children(f"{path}/drm")) if name.startswith("renderD")]
-    nodes = [f"/dev/dri/{name}" for name in renders]
+    nodes = [_node_path(render) for render in children(f"{path}/drm", "renderD")]
     # Intel's driver opens this link when it exists, and in Kubernetes it can have another owner.
     nodes += filter(os.path.lexists, [f"/dev/dri/by-path/pci-{address}-render"])
     family = family_of(device) if vendor == INTEL else None
@@ -43,6 +42,16 @@ def _gpu(path: str, names: bytes) -> PciGpu:
         nodes=tuple(map(_node, nodes)) if vendor == INTEL else (),
         has_core_dump=os.path.lexists(f"{path}/devcoredump"),
     )
+
+
+def _node_path(render: str) -> str:
+    """A container may be given a node under another's name, so the device number decides."""
+    name, numbers = f"/dev/dri/{os.path.basename(render)}", {}
+    for path in filter(os.path.exists, children("/dev/dri", "renderD")):
+        if number := os.stat(path).st_rdev:
+            numbers[f"{os.major(number)}:{os.minor(number)}"] = path
+    wanted = read_text(f"{render}/dev")
+    return numbers.get(wanted) or (f"/dev/char/{wanted}" if wanted and name in numbers.values() else name)
 
 
 def _number(path: str) -> int:

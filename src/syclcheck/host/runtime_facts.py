@@ -9,6 +9,7 @@ import shlex
 
 from ..model.abi import ABIS
 from ..model.facts import Runtime
+from ..model.libraries import runtime_on_path
 from . import runtimes
 from .files import children, read_text
 from .runtimes import Install
@@ -87,4 +88,4 @@ def _activation(install: Install) -> str:
     for script in (f"{root}/setvars.sh", f"{install.prefix}/env/vars.sh", f"{install.prefix}/bin/activate"):
         if os.path.isfile(script):
             return f"source {shlex.quote(script)}"
-    return f'export LD_LIBRARY_PATH={shlex.quote(install.folder)}"${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"'
+    return runtime_on_path(install.folder)

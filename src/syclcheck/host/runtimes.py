@@ -142,12 +142,20 @@ def _python_prefixes() -> list[str]:
     user_base = os.environ.get("PYTHONUSERBASE") or os.path.expanduser("~/.local")
     # A version manager's shim is slow to ask, so it is asked only when the answer can matter.
     if "/shims/" in python and any(_in_folder(f"{version}/lib", "") for version in children(f"{prefix}/versions")):
-        import subprocess
-
-        answer = subprocess.run([python, "-I", "-c", "import sys; print(sys.prefix)"], capture_output=True, check=False)
-        return [os.fsdecode(answer.stdout).strip(), user_base]
+        return [_ask_prefix(python), user_base]
     # A system Python's pip installs under /usr/local.
     return ["/usr/local" if prefix in ("/usr", "/") else prefix, user_base]
+
+
+def _ask_prefix(python: str) -> str:
+    import subprocess
+
+    command = python, "-I", "-c", "import sys; print(sys.prefix)"
+    try:
+        answer = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=10, check=False)
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return os.fsdecode(answer.stdout).strip()
 
 
 def _installed() -> Iterator[Install]:

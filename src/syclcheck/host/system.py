@@ -9,6 +9,8 @@ from collections.abc import Collection, Mapping
 
 from ..model import variables
 from ..model.facts import INTEL, Host, Wsl
+from ..model.hardware import concerns_gpus
+from ..model.libraries import CXX_LIBRARY, DRIVER_STACK
 from . import loader, pci, runtimes
 from .files import children, read_text
 from .runtime_facts import release_of
@@ -16,18 +18,6 @@ from .runtime_facts import release_of
 CONTAINER_FILES = {"/.dockerenv": "Docker", "/run/.containerenv": "Podman", "/.singularity.d": "Apptainer"}
 SCHEDULERS = {"SLURM_JOB_ID": "Slurm", "PBS_JOBID": "PBS", "LSB_JOBID": "LSF", "KUBERNETES_SERVICE_HOST": "Kubernetes"}
 WSL_NEEDS = ("/dev/dxg", "/usr/lib/wsl/lib/libdxcore.so", "/usr/lib/wsl/drivers")
-DRIVER_STACK = (
-    "libze_loader.so.1",
-    "libze_intel_gpu.so.1",
-    "libze_intel_gpu_legacy1.so.1",
-    "libigdgmm.so.12",
-    "libigc.so.2",
-    "libigc.so.1",
-    "libigdfcl.so.2",
-    "libigdfcl.so.1",
-    "libocloc.so",
-    "libOpenCL.so.1",
-)
 HANG = re.compile(
     r"(i915|xe) .*(GPU HANG|Engine reset|Timedout job|Resetting \w+ for|coredump has been created|wedged)"
 )
@@ -40,14 +30,14 @@ def survey(environment: Mapping[str, str], tested: Collection[str]) -> Host:
     containers = [name for path, name in CONTAINER_FILES.items() if os.path.exists(path)]
     scheduler = next((name for variable, name in SCHEDULERS.items() if variable in environment), None)
     libraries = {name: os.path.realpath(path) for name in DRIVER_STACK if (path := loader.find(name, environment))}
-    if system_cxx := loader.find("libstdc++.so.6", {}):
-        libraries["libstdc++.so.6"] = system_cxx
+    if system_cxx := loader.find(CXX_LIBRARY, {}):
+        libraries[CXX_LIBRARY] = system_cxx
     return Host(
         system=release.get("PRETTY_NAME") or f"{platform.system()} {platform.version()}",
         distribution=tuple(f"{release.get('ID', '')} {release.get('ID_LIKE', '')}".split()),
         kernel=kernel,
         machine=f"{platform.system()} {platform.machine()}",
-        boot_options=read_text("/proc/cmdline"),
+        boot_options=_boot_options(),
         cpu=_cpu_name(),
         container=containers[0] if containers else scheduler if scheduler == "Kubernetes" else None,
         scheduler=scheduler,
@@ -70,6 +60,14 @@ def _os_release() -> dict[str, str]:
         return platform.freedesktop_os_release()
     except OSError:
         return {}
+
+
+def _boot_options() -> str:
+    """Values can name disks, servers and passwords, so only those about GPUs and plain switches are kept."""
+    # What follows "--" is for init.
+    options = re.findall(r'(?:"[^"]*"|\S)+', f" {read_text('/proc/cmdline')} ".partition(" -- ")[0])
+    is_plain = re.compile(r"[\w.-]+(=(\d|on|off|auto|none|force))?").fullmatch
+    return " ".join(o if concerns_gpus(o) or is_plain(o) else f"{o.partition('=')[0]}=..." for o in options)
 
 
 def _cpu_name() -> str:

@@ -23,15 +23,6 @@ def read(name: str) -> bytes:
         return file.read()
 
 
-def compile_arguments(check: str, prefix: str, from_conda: bool) -> list[str]:
-    """icpx's arguments for a check's reproducer. The last is the program's name."""
-    source = REPRODUCERS[check]
-    # conda's icpx finds neither its own headers and libraries nor a C++ library without these.
-    paths = [
-        "--gcc-toolchain=/usr",
-        "--sysroot=/",
-        f"-I{prefix}/include",
-        f"-L{prefix}/lib",
-        f"-Wl,-rpath,{prefix}/lib",
-    ]
-    return ["-fsycl", *(paths if from_conda else ()), source, "-o", source.removesuffix(".cpp")]
+def conda_flags(prefix: str) -> list[str]:
+    """conda's icpx finds neither its own headers and libraries nor a C++ library without these."""
+    return ["--gcc-toolchain=/usr", "--sysroot=/", f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib"]

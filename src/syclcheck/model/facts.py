@@ -36,6 +36,9 @@ class Runtime(Fact, frozen=True, kw_only=True):
     loaded: tuple[str, ...] = ()
     choices: dict[str, str] = {}  # The device that each built-in selector picks.
 
+    def has_adapter(self, backend: str) -> bool:
+        return any(f"_{backend}" in path.rpartition("/")[2] for path in self.adapters)
+
 
 class Device(Fact, frozen=True, kw_only=True):
     """One device as one backend shows it."""
@@ -76,6 +79,7 @@ class Device(Fact, frozen=True, kw_only=True):
     takes_spirv: bool = False
     driver_library: str | None = None
     driver_position: tuple[int, int] | None = None
+    tile: int | None = None  # For a sub-device that the selector shows as a device: its number in its card.
 
     @property
     def is_gpu(self) -> bool:
@@ -129,6 +133,11 @@ class Icd(Fact, frozen=True, kw_only=True):
     source: str  # The .icd file or variable that names it.
     state: Literal["registered", "bundled", "overlooked", "unregistered"]
     runtime: str | None = None
+
+    @property
+    def stem(self) -> str:
+        """The same for every copy and version of one driver."""
+        return (self.path or self.library).rpartition("/")[2].partition(".so")[0]
 
     @property
     def is_active(self) -> bool:
@@ -223,6 +232,7 @@ class Pasted(Fact, frozen=True, kw_only=True):
     excerpts: dict[str, str] = {}  # For each pattern that was looked for and found, its first line.
     error_codes: tuple[str, ...] = ()
     shortened: bool = False
+    gpus_appeared: bool = False  # An earlier listing in the text has no GPU, and the last has.
 
 
 class Snapshot(Fact, frozen=True, kw_only=True):

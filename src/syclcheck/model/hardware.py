@@ -90,7 +90,7 @@ def architecture_of(ip_version: str | None, number: int | None = None) -> str | 
         return known[1]
     category, model = (number or 0) >> 56, (number or 0) & 0xFFFFFF
     cpus = {0: "x86_64", 0x800: "intel_cpu_spr", 0x900: "intel_cpu_gnr", 0x1000: "intel_cpu_dmr"}
-    nvidia = f"nvidia_gpu_sm_{model >> 8:x}{'a' * (model & 0xFF == 0xA0)}"
+    nvidia = f"nvidia_gpu_sm_{model >> 8:x}{'a' if model & 0xFF == 0xA0 else ''}"
     return {1: nvidia, 2: f"amd_gpu_gfx{model >> 8:x}", 3: cpus.get(model)}.get(category)
 
 
@@ -100,3 +100,12 @@ def is_banned(platform: str | None) -> bool:
 
 def _major_minor(ip_version: str | None) -> str:
     return ".".join((ip_version or "").split(".")[:2])
+
+
+def concerns_gpus(boot_option: str) -> bool:
+    name = boot_option.partition("=")[0]
+    return (
+        name.startswith(("i915.", "xe.", "drm.", "amdgpu.", "vfio"))
+        or name in ("nomodeset", "pci")
+        or name.endswith(("iommu", "blacklist"))
+    )

@@ -71,7 +71,7 @@ def correct(value: str) -> str | None:
 
 
 def _correct_term(term: str) -> str:
-    mark, parts = "!" * term.startswith("!"), [part for part in term.lstrip("!").split(":") if part]
+    mark, parts = "!" if term.startswith("!") else "", [part for part in term.lstrip("!").split(":") if part]
     if not parts:
         return ""
     if parts[0] in (*TYPES, "acc") or parts[0][0].isdigit():

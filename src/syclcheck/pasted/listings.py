@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from msgspec.structs import replace
+
 from ..model.facts import Device
 from .devices import backend_name, finish, split_description
 
@@ -35,6 +37,8 @@ class ListingReader:
         self._platforms = 0
         self._open: Facts | None = None  # What the lines of fields that follow describe.
         self._nested = ""
+        self._block = 0
+        self.had_no_gpu = False  # In a run before the last.
         rules: dict[str, Callable[..., None]] = {
             rf"\|\s*\d+\s*\|\s*\[(\w+):({_TYPES}):(\d+)\]\s*\|([^|]*)\|(.*)": self._llama_row,
             rf"\[(\w+):({_TYPES})(?::(\d+))?\](?:\s*\[\w+:(\d+)\])?\s*(.*)": self._terse,
@@ -53,7 +57,8 @@ class ListingReader:
         }
         self._rules = [(re.compile(pattern), handle) for pattern, handle in rules.items()]
 
-    def feed(self, line: str) -> None:
+    def feed(self, line: str, follows_directly: bool) -> None:
+        self._block += not follows_directly
         line = " ".join(line.split())
         for pattern, handle in self._rules:
             if found := pattern.search(line):
@@ -70,16 +75,25 @@ class ListingReader:
                     facts |= {name: value for name, value in more.items() if name not in ("backend", "type")}
         return finish([facts for facts in listed if "type" in facts or facts.get("name")])
 
+    def gpus_of_clinfo(self) -> list[Device]:
+        return [
+            replace(d, id=f"opencl-only:{place}", physical_id=f"clinfo{place}")
+            for place, d in enumerate(finish(self.formats.get("clinfo", [])))
+            if d.is_gpu
+        ]
+
     def _begin(self, name: str) -> None:
         self.formats.setdefault(name, [])
 
     def _add(self, name: str, facts: Facts) -> None:
-        """A numbered device that comes again begins another run of the tool. The last run is kept."""
+        """A numbered device that comes again shows that the current block of lines is another run. The last is kept."""
         listed = self.formats.setdefault(name, [])
         key = facts.get("backend"), facts.get("number"), facts.get("type") if name == "llama.cpp" else None
         if facts.get("number") is not None and any(other.get("key") == key for other in listed[:64]):
-            listed.clear()
-        listed.append(facts | {"key": key})
+            same_block = [other for other in listed if other.get("block") == self._block]
+            self.had_no_gpu |= not any(other.get("type") == "gpu" for other in listed[: len(listed) - len(same_block)])
+            listed[:] = [] if any(other["key"] == key for other in same_block) else same_block
+        listed.append(facts | {"key": key, "block": self._block})
 
     def _terse(self, backend: str, kind: str, number: str | None, later_number: str | None, rest: str) -> None:
         if "|" in rest or not rest:

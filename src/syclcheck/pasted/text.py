@@ -60,22 +60,27 @@ def read(name: str, chunks: Iterable[bytes], encoding: str, patterns: Sequence[s
             settings[found[1].decode().upper()] = value.strip("'\"") if found[2] else value
         position = 0
         while lines_left and (found := listing_line.search(block, position)):
+            skipped = block[position : max(block.rfind(b"\n", position, found.start()), position)]
             line, position = _line_at(block, found.start())
-            listings.feed(line)
+            listings.feed(line, follows_directly=not skipped.strip(b" \t\n>"))
             lines_left -= 1
     codes = list(dict.fromkeys(filter(None, map(error_numbers.decode, numbers))))
     signs.scan("\n".join(codes).encode())
     devices = listings.devices()
     if not (devices or listings.formats or signs.excerpts or codes or settings):
         raise nothing_recognised(name)
+    has_gpu = any(device.is_gpu for device in devices)
     pasted = Pasted(
         formats=tuple(listings.formats),
         variables=settings,
         excerpts=signs.excerpts,
         error_codes=tuple(codes),
         shortened=not lines_left,
+        gpus_appeared=listings.had_no_gpu and has_gpu,
     )
-    return Snapshot(devices=tuple(devices), pasted=pasted)
+    return Snapshot(
+        devices=tuple(devices), driver_only_devices=() if has_gpu else tuple(listings.gpus_of_clinfo()), pasted=pasted
+    )
 
 
 def nothing_recognised(name: str) -> BadInput:
@@ -102,7 +107,7 @@ class _Signs:
     def __init__(self, patterns: Sequence[str]) -> None:
         self.excerpts: dict[str, str] = {}
         self._patterns = patterns
-        self._spaced = [pattern.replace(" ?", r"\s*").replace(" ", r"\s+") for pattern in patterns]
+        self._spaced = [p.replace(" ?", r"\s*").replace(" ", r"\s+").replace(".?", r"(?:\s+|.)?") for p in patterns]
         self._set = re2.Set.SearchSet(_options())
         for pattern in self._spaced:
             self._set.Add(pattern.encode())
@@ -115,8 +120,10 @@ class _Signs:
                 start = max(
                     line.lower().find(found[0].decode(errors="replace").lower().split()[0]) - EXCERPT_LENGTH // 2, 0
                 )
-                cut = line[start:][:EXCERPT_LENGTH] + "…" * (len(line) > start + EXCERPT_LENGTH)
-                self.excerpts[self._patterns[place]] = line if len(line) <= EXCERPT_LENGTH else "…" * bool(start) + cut
+                cut = line[start:][:EXCERPT_LENGTH] + ("…" if len(line) > start + EXCERPT_LENGTH else "")
+                self.excerpts[self._patterns[place]] = (
+                    line if len(line) <= EXCERPT_LENGTH else ("…" if start else "") + cut
+                )
 
 
 def _blocks(chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:

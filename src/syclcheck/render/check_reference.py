@@ -49,5 +49,5 @@ def page() -> str:
     for check in catalog().values():
         lines += [f"## {check.id}", "", f"{prose(check.title)}.", ""]
         lines += [f"- **{label}:** {prose(text)}" for label, text in fields_of(check).items()]
-        lines += [*[f"- **Links:** {', '.join(check.links)}"] * bool(check.links), ""]
+        lines += [*([f"- **Links:** {', '.join(check.links)}"] if check.links else []), ""]
     return "\n".join(lines)

@@ -34,5 +34,5 @@ def render(comparison: Comparison, width: int) -> Iterator[RenderableType]:
 
 
 def _names(reports: list[str]) -> str:
-    more = f" and {len(reports) - NAMES_SHOWN} more" * (len(reports) > NAMES_SHOWN)
+    more = f" and {len(reports) - NAMES_SHOWN} more" if len(reports) > NAMES_SHOWN else ""
     return f"{counted(len(reports), 'report')}: {', '.join(reports[:NAMES_SHOWN])}{more}"

@@ -31,8 +31,8 @@ def junit(report: Report, fail_on: str) -> str:
         for finding in (finding for finding in report.findings if finding.runtime == runtime):
             seen.append(finding.check)
             # CI systems merge test cases of the same name.
-            repeat = f" ({seen.count(finding.check)})" * (seen.count(finding.check) > 1)
-            case = TestCase(finding.check + repeat, "syclcheck" + f" {runtime}" * (len(report.runtimes) > 1))
+            repeat = f" ({seen.count(finding.check)})" if seen.count(finding.check) > 1 else ""
+            case = TestCase(finding.check + repeat, "syclcheck" + (f" {runtime}" if len(report.runtimes) > 1 else ""))
             kinds = {"fail": Failure, "error": Error, "skip": Skipped, "warn": Failure if fail_on == "warn" else None}
             if kind := Skipped if finding.waived else kinds.get(finding.status):
                 result = kind(finding.summary, finding.status)

@@ -133,7 +133,7 @@ def _attachments(report: Report) -> dict[str, str]:
         "Python packages": "\n".join(f"{name}=={version}" for name, version in python.items()),
         "Boot options, device nodes and tools": "\n".join(
             [
-                *[f"/proc/cmdline: {host.boot_options}"] * bool(host.tools),
+                *([f"/proc/cmdline: {host.boot_options}"] if host.tools else []),
                 *("{path} {mode} group {group} ({gid}), refused: {error}".format(**node) for node in nodes),
                 *(f"$ {command}\n{output}" for command, output in host.tools.items()),
             ]

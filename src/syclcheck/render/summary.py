@@ -17,7 +17,7 @@ COLUMNS = {
     "peer copy": ("copy",),
 }
 # A line of advice that starts so is to be copied whole.
-COMMANDS = ("sudo ", "export ", "unset ", "source ", "conda ", "newgrp ", "syclcheck ")
+COMMANDS = ("sudo ", "export ", "unset ", "source ", "conda ", "newgrp ", "rm ", "syclcheck ")
 # Worst first.
 CELLS = {
     "crashed": "CRASHED",
@@ -45,7 +45,7 @@ def runtime_name(runtime: Runtime) -> str:
 
 
 def runtime_reason(runtime: Runtime) -> str:
-    return runtime.reason + ", with the bundled CPU driver" * (runtime.origin == "bundled")
+    return runtime.reason + (", with the bundled CPU driver" if runtime.origin == "bundled" else "")
 
 
 def local_environment_note(report: Report) -> str | None:
@@ -89,7 +89,7 @@ def verdict(report: Report) -> str:
     if report.assumed_gpus and not report.devices:
         return f"{tally}. This was a replay on ocloc for {', '.join(report.assumed_gpus)}."
     tested = report.program or any(not runtime.untestable for runtime in report.runtimes)
-    return f"{tally}." + " SYCL was not tested." * (not tested)
+    return f"{tally}." + (" SYCL was not tested." if not tested else "")
 
 
 def status_label(finding: Finding) -> str:
@@ -98,12 +98,13 @@ def status_label(finding: Finding) -> str:
 
 def details(finding: Finding, waivable: bool) -> list[tuple[str, str]]:
     """The labelled lines that follow a finding's evidence."""
+    waivable = waivable and finding.is_problem and not finding.waived and finding.check != "expectations"
     lines = {
         "Fix": finding.fix,
         "Affects": finding.affects,
         "Confirm": finding.confirm,
         "Waived": finding.waived,
         "See": finding.links[0] if finding.links else None,
-        "Waive": f"--ignore {finding.check}" if waivable and finding.is_problem and not finding.waived else None,
+        "Waive": f"--ignore {finding.check}, or [tool.syclcheck.waive]" if waivable else None,
     }
     return [(label, text) for label, text in lines.items() if text]

@@ -43,7 +43,9 @@ def terse(devices: Sequence[Mapping[str, Any]], numbered: bool) -> list[str]:
     for device in devices:
         backend = device["backend"]
         number = counts[backend] = counts.get(backend, -1) + 1
-        lines.append(f"[{backend}:{_type(device['type'])}]{f'[{backend}:{number}]' * numbered} {_description(device)}")
+        lines.append(
+            f"[{backend}:{_type(device['type'])}]{f'[{backend}:{number}]' if numbered else ''} {_description(device)}"
+        )
     return lines
 
 
@@ -81,7 +83,7 @@ def _details(device: Device, numbered: bool) -> list[str]:
         "Aspects": " ".join(device.aspects),
     }
     return [
-        *[f"Device [#{device.id.rpartition(':')[2]}]:"] * numbered,
+        *([f"Device [#{device.id.rpartition(':')[2]}]:"] if numbered else []),
         *(f"{label:18}: {value}" for label, value in fields.items() if value is not None),
         f"info::device::sub_group_sizes: {' '.join(map(str, device.sub_group_sizes))}",
         f"Architecture: {device.architecture or 'unknown'}",

@@ -102,5 +102,5 @@ def verdicts(report: Report, width: int, verbose: bool) -> Iterator[RenderableTy
     if note := summary.local_environment_note(report):
         yield paragraph("", note, width)
     worst = next((finding.status for finding in report.findings if finding.is_problem and not finding.waived), "pass")
-    hint = " (-v shows all)" * (not show_all)
+    hint = " (-v shows all)" if not show_all else ""
     yield paragraph("", summary.verdict(report) + hint, width, STYLES["warn" if nothing_ran else worst])

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import io
 import shlex
+import time
 import zipfile
 from collections.abc import Iterator
 
 from .. import kernels
 from ..model import variables
-from ..model.facts import Trial
+from ..model.facts import Runtime, Trial
 from ..model.findings import Report
 from ..render import markdown
 from ..render.machine_readable import as_json
@@ -17,13 +18,25 @@ from .reading import REPORT_MEMBER
 
 # Far below GitHub's 25 MB, however many devices fail: report.json has every log as well.
 MOST_LOGS = 200
+INSTRUCTIONS = """# {check}
+
+Compile and run it with:
+
+    sh run.sh
+
+If it has a kernel, that needs the icpx of the runtime's own release, which run.sh names.
+
+Expected: no line says FAILED.
+
+Seen on the reporter's machine: {seen}
+"""
 
 
 def archive(report: Report) -> bytes:
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as zipped:
         for name, text in _members(report):
-            member = zipfile.ZipInfo(name, (*map(int, report.created[:10].split("-")), 0, 0, 0))  # type: ignore[arg-type]
+            member = zipfile.ZipInfo(name, time.strptime(report.created[:10], "%Y-%m-%d")[:6])
             member.external_attr = (0o100755 if name.endswith(".sh") else 0o100644) << 16
             zipped.writestr(member, text, zipfile.ZIP_DEFLATED)
     return content.getvalue()
@@ -39,23 +52,24 @@ def _members(report: Report) -> Iterator[tuple[str, str]]:
     defects = {f.check: f for f in reversed(report.findings) if f.is_problem and f.check in kernels.REPRODUCERS}
     for check, finding in defects.items():
         source = kernels.REPRODUCERS[check]
-        prefix = next((runtime.prefix for runtime in report.runtimes if runtime.path == finding.runtime), "")
+        runtime = next((runtime for runtime in report.runtimes if runtime.path == finding.runtime), Runtime(path=""))
         yield f"reproducers/{check}/{source}", kernels.read(source).decode()
-        yield (
-            f"reproducers/{check}/run.sh",
-            kernels.read("run.sh").decode().replace("@SETTINGS@", _settings(report, source, prefix)),
-        )
-        yield f"reproducers/{check}/README.md", (
-            f"# {check}\n\nCompile and run it with:\n\n    sh run.sh\n\nExpected: no line says FAILED.\n\n"
-            f"Seen on the reporter's machine: {markdown.inline(finding.summary)}\n"
-        )  # fmt: skip
+        yield f"reproducers/{check}/run.sh", _script(report, source, runtime)
+        yield f"reproducers/{check}/README.md", INSTRUCTIONS.format(check=check, seen=markdown.inline(finding.summary))
 
 
-def _settings(report: Report, source: str, prefix: str) -> str:
+def _script(report: Report, source: str, runtime: Runtime) -> str:
+    prefix = runtime.prefix
     default = '"$HOME"' + shlex.quote(prefix[1:]) if prefix.startswith("~/") else shlex.quote(prefix)
     names = (*variables.FILTERS, variables.USE_V2)
-    exports = [f"export {name}={shlex.quote(value)}" for name, value in report.host.variables.items() if name in names]
-    return "\n".join([f"SOURCE={source}", f'[ -n "${{RUNTIME:-}}" ] || RUNTIME={default}', *exports])
+    settings = [
+        f"SOURCE={source}",
+        f"RELEASE={shlex.quote(runtime.version or 'of the same build')}",
+        f'[ -n "${{RUNTIME:-}}" ] || RUNTIME={default}',
+        *(f"export {name}={shlex.quote(value)}" for name, value in report.host.variables.items() if name in names),
+    ]
+    template = kernels.read("run.sh").decode().replace("@CONDA_FLAGS@", " ".join(kernels.conda_flags('"$prefix"')))
+    return template.replace("@SETTINGS@", "\n".join(settings))
 
 
 def _log(trial: Trial) -> str:

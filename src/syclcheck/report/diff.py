@@ -9,6 +9,7 @@ import msgspec
 
 from ..checks.wording import size
 from ..model.findings import Report
+from ..model.hardware import concerns_gpus
 from ..model.physical import group_by
 from ..render.inert import printable
 
@@ -65,12 +66,12 @@ def _facts(report: Report) -> Facts:
     """Leaves out what differs between healthy, like nodes: times, UUIDs, addresses and the host's memory."""
     host = report.host
     facts: Facts = {("system", "kernel"): host.kernel, ("system", "distribution"): host.system}
-    facts["system", "GPU boot options"] = " ".join(o for o in host.boot_options.split() if _concerns_gpus(o))
+    facts["system", "GPU boot options"] = " ".join(o for o in host.boot_options.split() if concerns_gpus(o))
     facts["system", "kernel drivers"] = ", ".join(sorted({gpu.driver or "none" for gpu in host.gpus}))
     facts |= {("driver", name): os.path.basename(path) for name, path in host.libraries.items() if "stdc++" not in name}
     facts |= {("system package", name): version for name, version in host.packages.items()}
     facts |= {("variable", name): value or '""' for name, value in host.variables.items()}
-    suffix = {r.path: f" (runtime {place + 1})" * bool(place) for place, r in enumerate(report.runtimes)}
+    suffix = {r.path: f" (runtime {place + 1})" if place else "" for place, r in enumerate(report.runtimes)}
     for runtime in report.runtimes:
         facts["runtime", f"version{suffix[runtime.path]}"] = runtime.version or "unknown"
         facts["runtime", f"path{suffix[runtime.path]}"] = runtime.path
@@ -82,7 +83,10 @@ def _facts(report: Report) -> Facts:
         versions = sorted({device.driver_version or "unknown" for device in same})
         facts["driver", f"{backend} {kind}{suffix.get(runtime_path or '', '')}"] = ", ".join(versions)
     for device in everything:
-        notes = [size(device.global_memory) * device.is_gpu, f"hidden by {device.hidden_by}" * bool(device.hidden_by)]
+        notes = [
+            size(device.global_memory) if device.is_gpu else "",
+            f"hidden by {device.hidden_by}" if device.hidden_by else "",
+        ]
         facts["device", device.id + suffix.get(device.runtime or "", "")] = ", ".join(
             filter(None, [device.name, *notes])
         )
@@ -94,7 +98,3 @@ def _facts(report: Report) -> Facts:
     return {
         (category, printable("name", what)): printable("name", text) for (category, what), text in facts.items() if text
     }
-
-
-def _concerns_gpus(option: str) -> bool:
-    return option.startswith(("i915", "xe.", "nomodeset", "pci=")) or "iommu" in option or "blacklist" in option

@@ -35,7 +35,8 @@ COMMON_NAMES = frozenset(
     lib usr opt test build docker python conda device driver kernel""".split()  # noqa: SIM905
 )
 HARDWARE_WORD = re.compile(
-    r"[a-z]{0,3}\d+[a-z]{0,2}|arc|iris|xe|uhd|max|pro|flex|core|xeon|ultra|graphics|data|center|amd|epyc|ryzen|radeon|"
+    r"[a-z]?\d+[a-z]?|(gfx|mi|rtx)\d+\w?|arc|iris|xe|uhd|max|pro|flex|core|xeon|ultra|graphics|data|center|amd|"
+    r"epyc|ryzen|radeon|"
     r"nvidia|geforce|rtx|tesla|level|zero|runtime|unified",
     re.IGNORECASE,
 )
@@ -49,8 +50,9 @@ PATTERNS = [
     (
         "secret",
         r"(?:token|secret|passw(?:or)?d|pwd|api.?key|access.?key|\bsig(?:nature)?|credentials?|\bauth)\w{0,20}[\"']?"
-        r"(?:=|: )[\"']?(?P<it>[^\s&\"'<]+)|\b(?:Bearer|Basic) (?P<it2>[\w.~+/=-]{8,})",
+        r"[ \t]{0,9}[=:](?!:)[ \t]{0,9}[\"']?(?P<it>[^\s&\"'<]+)|\b(?:Bearer|Basic) (?P<it2>[\w.~+/=-]{8,})",
     ),
+    ("secret", r"--(?:[a-z]{1,20}-){0,2}(?:token|secret|password|key) +(?P<it>[^\s<-]\S*)"),
     ("secret", rf"{_NOT_IN_WORD}(?P<it>(?:gh[pousr]_|github_pat_|hf_|glpat-|sk-|xox[bp]-|AKIA)[\w-]{{16,}})"),
     (
         "serial",
@@ -58,18 +60,19 @@ PATTERNS = [
     ),
     ("uuid", r"(?<![0-9a-f])(?P<it>[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{32}(?![0-9a-f]))"),
     ("uuid", r"UUID\s{0,20}[:=] ?(?P<it>[0-9a-f][0-9a-f-]{7,})"),
-    ("email", r"(?<![\w.+-])(?P<it>[\w.+-]{1,64}@[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,})"),
+    ("email", r"(?<![\w.+-])(?P<it>[\w.+-]{1,64}@(?!\d+\.\d)[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,})"),
     ("mac", r"(?<![0-9a-f])(?P<it>[0-9a-f]{2}(?:[:-][0-9a-f]{2}){5,19})(?![0-9a-f])"),
 ]
-BOOT_OPTION = re.compile(
-    r"(?<!\S)(?:root|resume|ip|nfsroot|netroot|cryptdevice|hostname|url|ds|BOOTIF|(?:rd|inst|ww|wwid|"
-    r"systemd)[\w.-]*)=(?P<it>\S+)"
-)
+PATH_PART = re.compile(r"(?<=/)(?P<it>[\w.-]+)")
 URL_HOST = re.compile(r"://(?:<[\w-]+>@)?(?P<it>[a-z0-9][\w.-]*)", re.IGNORECASE)
 IPV4 = re.compile(r"(?<![\d.])(?P<it>\d{1,3}(?:\.\d{1,3}){3})(?!\d|\.\d)")
-IPV6 = re.compile(r"(?<![\w:])(?P<it>[0-9a-f]{0,4}(?::[0-9a-f]{0,4}){2,7})(?![\w:])", re.IGNORECASE)
+# With and without a colon that only ends the address.
+IPV6 = [
+    re.compile(rf"(?:(?<![\w:])|(?<=[g-z]:))(?P<it>[0-9a-f:]{{3,45}}){end}(?![\w:])", re.IGNORECASE)
+    for end in ("", ":")
+]
 BEFORE_A_VERSION = re.compile(
-    r"(?:(?:version|driver|release|build|runtime|igc|ocloc)\W{0,20}|\bv|[\w+][-_/]|\.so\.|==|\[)$", re.IGNORECASE
+    r"(?:(?:version|driver|release|build|runtime|igc|ocloc)\W{0,20}|\bv|[\w+][-_]|\.so\.|==)$", re.IGNORECASE
 )
 
 
@@ -104,6 +107,7 @@ class Redactor:
         for host in identity.hosts:
             short, _, domain = host.partition(".")
             self._names |= dict.fromkeys([host, short, domain], "host")
+        self._colleagues: set[str] = set()
         map_text(report, self._learn)
         self._names = {
             name.lower(): kind for name, kind in self._names.items() if name[1:] and name.lower() not in COMMON_NAMES
@@ -123,23 +127,15 @@ class Redactor:
         if field in OWN_FIELDS or not text:
             return text
         text = self._home.sub("~", text)
-        if field == "boot_options":
-            text = self._replace(BOOT_OPTION, "boot", text)
         for kind, pattern in self._patterns:
             text = self._replace(pattern, kind, text)
         text = self._replace(HOME_FOLDER, "user", text)
-        text = self._replace(
-            URL_HOST,
-            "host",
-            text,
-            lambda found: (
-                not f".{found['it']}".endswith(tuple(f".{h}" for h in PUBLIC_HOSTS)) and not IPV4.fullmatch(found["it"])
-            ),
-        )
+        # A name seen under /home may be any word, such as "shared", so it is looked for in paths alone.
+        text = self._replace(PATH_PART, "user", text, lambda found: found["it"] in self._colleagues)
+        text = self._replace(URL_HOST, "host", text, _is_private_host)
         text = self._replace(IPV4, "address", text, self._is_ipv4)
-        text = self._replace(
-            IPV6, "address", text, lambda found: bool(re.search(r"\d", found["it"]) and _address(found["it"]))
-        )
+        for pattern in IPV6:
+            text = self._replace(pattern, "address", text, _is_ipv6)
         if not self._name.search(text):
             return text
         pieces = re.split(r"(<[a-z]+-\d+>)", text)
@@ -148,8 +144,7 @@ class Redactor:
     def _learn(self, field: str, text: str) -> str:
         if field in VERSION_FIELDS:
             self._versions.update(re.findall(r"\d+(?:\.\d+)+", text))
-        for found in HOME_FOLDER.finditer(text):
-            self._names.setdefault(found["it"], "user")
+        self._colleagues |= set(HOME_FOLDER.findall(text)) - COMMON_NAMES
         return text
 
     def _without_names(self, text: str) -> str:
@@ -165,9 +160,12 @@ class Redactor:
         address = _address(found["it"])
         if not address or found["it"] in self._versions:
             return False
-        return address.is_private or not BEFORE_A_VERSION.search(
-            found.string[max(found.start() - 32, 0) : found.start()]
+        before, after = (
+            found.string[max(found.start() - 32, 0) : found.start()],
+            found.string[found.end() : found.end() + 1],
         )
+        is_folder = re.search(r"\w/$", before) and after == "/"
+        return address.is_private or not (is_folder or BEFORE_A_VERSION.search(before))
 
     def _replace(
         self, pattern: re.Pattern[str], kind: str, text: str, applies: Callable[[re.Match[str]], bool] | None = None
@@ -191,6 +189,16 @@ def _any_of(names: Iterable[str]) -> re.Pattern[str]:
     ordered = sorted(names, key=len, reverse=True)
     forms = [re.escape(name) if len(name) > 5 else rf"(?<![a-z]){re.escape(name)}(?![a-z])" for name in ordered]
     return re.compile("|".join(forms) or "(?!)", re.IGNORECASE)
+
+
+def _is_private_host(found: re.Match[str]) -> bool:
+    is_public = any(f".{found['it']}".endswith(f".{host}") for host in PUBLIC_HOSTS)
+    return not is_public and not IPV4.fullmatch(found["it"])
+
+
+def _is_ipv6(found: re.Match[str]) -> bool:
+    """C++ names such as `add::face` parse as addresses too, but have no digit."""
+    return any(map(str.isdigit, found["it"])) and _address(found["it"]) is not None
 
 
 def _address(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:

@@ -8,6 +8,7 @@ from ctypes import byref, c_size_t, c_uint32, c_void_p
 
 from .. import kernels
 from ..model.error_codes import level_zero_name
+from ..model.libraries import LEVEL_ZERO_LOADER
 from . import libraries, pattern
 from .identifiers import ip_version, pci_address, uuid_text
 from .serve import Refused, keep, step
@@ -16,10 +17,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    # (driver, device, unused)
-    Position = tuple[int, int, None]
+    # (driver and device numbers, tile or None, and two more that only OpenCL needs)
+    Address = tuple[tuple[int, int], int | None, str, str | None]
 
-LOADER = "libze_loader.so.1"
 DEVICE_PROPERTIES, CONTEXT_DESC, QUEUE_DESC, DEVICE_MEMORY_DESC, MODULE_DESC, KERNEL_DESC = 3, 13, 14, 21, 27, 29
 PCI_PROPERTIES, IP_VERSION_PROPERTIES = 0x10008, 0x1000F
 GPU_ONLY = SYNCHRONOUS = INTEGRATED = GPU = 1
@@ -40,21 +40,24 @@ def identify(device: int) -> dict[str, Any]:
     """What tells this device from others, and where a driver-level worker finds it again."""
     facts = _properties(device)[1] | {"takes_spirv": True}
     pci = _structure(PCI_PROPERTIES, "40x")
-    ask = getattr(libraries.load(LOADER), "zeDevicePciGetPropertiesExt", None)
+    ask = getattr(libraries.load(LEVEL_ZERO_LOADER), "zeDevicePciGetPropertiesExt", None)
     if ask and not ask(c_void_p(device), pci):
         facts["pci_address"] = pci_address(pci.raw[16:32])
     for index, (_, devices) in enumerate(_drivers()):
-        if device in devices:
-            facts["driver_position"] = (index, devices.index(device))
+        for number, root in enumerate(devices):
+            if device == root:
+                return facts | {"driver_position": (index, number)}
+            if device in (tiles := _handles("zeDeviceGetSubDevices", c_void_p(root))):
+                facts |= {"driver_position": (index, number), "tile": tiles.index(device)}
     return facts
 
 
-def build(devices: tuple[Position, ...]) -> dict[str, Any]:
+def build(devices: tuple[Address, ...]) -> dict[str, Any]:
     """Level Zero has no call that builds for a whole context: each device gets its module in the shared one."""
     return {"log": "\n".join(dict.fromkeys(_module(devices, target)[1] for target in devices))}
 
 
-def launch(devices: tuple[Position, ...], targets: tuple[Position]) -> None:
+def launch(devices: tuple[Address, ...], targets: tuple[Address]) -> None:
     (target,) = targets
     context, device, module = _context(devices), _device(target), _module(devices, target)[0]
     step("allocate")
@@ -94,7 +97,7 @@ def _properties(device: int) -> tuple[dict[str, Any], dict[str, Any]]:
 
 def _drivers() -> list[tuple[int, list[int]]]:
     def enumerate_them() -> list[tuple[int, list[int]]]:
-        libraries.load(LOADER)
+        libraries.load(LEVEL_ZERO_LOADER)
         step("start Level Zero")
         _call("zeInit", GPU_ONLY)
         return [(driver, _handles("zeDeviceGet", c_void_p(driver))) for driver in _handles("zeDriverGet")]
@@ -102,22 +105,24 @@ def _drivers() -> list[tuple[int, list[int]]]:
     return keep("drivers", enumerate_them)
 
 
-def _device(position: Position) -> c_void_p:
-    return c_void_p(_drivers()[position[0]][1][position[1]])
+def _device(address: Address) -> c_void_p:
+    (driver, number), tile, *_ = address
+    root = c_void_p(_drivers()[driver][1][number])
+    return root if tile is None else c_void_p(_handles("zeDeviceGetSubDevices", root)[tile])
 
 
-def _context(devices: tuple[Position, ...]) -> c_void_p:
+def _context(devices: tuple[Address, ...]) -> c_void_p:
     def create() -> c_void_p:
         members = (c_void_p * len(devices))(*map(_device, devices))
         step("create a context")
         # zeContextCreate would take in every device of the driver, hidden ones too.
-        driver = c_void_p(_drivers()[devices[0][0]][0])
+        driver = c_void_p(_drivers()[devices[0][0][0]][0])
         return _create("zeContextCreateEx", driver, _structure(CONTEXT_DESC, "8x"), len(devices), members)
 
     return keep(("context", devices), create)
 
 
-def _module(devices: tuple[Position, ...], target: Position) -> tuple[c_void_p, str]:
+def _module(devices: tuple[Address, ...], target: Address) -> tuple[c_void_p, str]:
     def create() -> tuple[c_void_p, str]:
         context, code = _context(devices), kernels.read("probe.spv")
         step("build")
@@ -148,7 +153,7 @@ def _structure(kind: int, layout: str, *values: int) -> ctypes.Array[ctypes.c_ch
 
 
 def _call(function: str, *arguments: object) -> None:
-    if result := getattr(libraries.load(LOADER), function)(*arguments):
+    if result := getattr(libraries.load(LEVEL_ZERO_LOADER), function)(*arguments):
         name = level_zero_name(result)
         raise Refused(f"{function} returned {name} ({result:#x})", "busy" if name in BUSY_RESULTS else "failed")
 

@@ -9,11 +9,11 @@ from ctypes import POINTER, byref, c_char_p, c_uint32, c_uint64, c_void_p
 from typing import Any
 
 from .. import kernels
+from ..model.libraries import OCLOC
 from . import libraries
 from .identifiers import ip_number
 from .serve import Refused, step
 
-LIBRARY = "libocloc.so"
 IP_VERSION = re.compile(r"\b\d{1,3}\.\d{1,3}\.\d{1,2}\b")
 
 
@@ -76,7 +76,7 @@ def _numbers(ip_versions: Sequence[str]) -> str:
 def _base(options: Sequence[str], quiet: bool = True, device: str = "") -> list[str]:
     joined = "".join(f"{option} " for option in options)
     target = ["-device", device] if device else []
-    return ["ocloc", *["-q"] * quiet, "-spv_only", "-options", joined, "-file", "main.cl", *target]
+    return ["ocloc", *(["-q"] if quiet else []), "-spv_only", "-options", joined, "-file", "main.cl", *target]
 
 
 def _shared(numbers: str) -> tuple[list[str], list[str]]:
@@ -113,7 +113,7 @@ def _first_error(log: str) -> str:
 
 def _invoke(command: Sequence[str]) -> tuple[int, str]:
     """Runs ocloc in memory, where it writes no files. Returns its status and its log."""
-    library, source = libraries.load(LIBRARY), kernels.read("probe.cl") + b"\0"
+    library, source = libraries.load(OCLOC), kernels.read("probe.cl") + b"\0"
     step("run ocloc")
     arguments = (c_char_p * len(command))(*(word.encode() for word in command))
     sources = 1, (c_char_p * 1)(source), (c_uint64 * 1)(len(source)), (c_char_p * 1)(b"main.cl")

@@ -117,14 +117,18 @@ def _text(value: bytes) -> str:
     return value.partition(b"\0")[0].decode(errors="replace")
 
 
-def list_devices() -> dict[str, Any]:
-    """The devices of the one driver that this worker's loader is pointed at."""
+def connect() -> OpenCl:
+    """To the one driver that this worker's loader is pointed at."""
     if driver := settings["opencl_driver"]:
         libraries.load(driver)  # The loader would swallow the reason for a failure.
     try:
-        opencl = OpenCl(settings["opencl_loader"])
+        return OpenCl(settings["opencl_loader"])
     except Refused as refusal:
         raise Refused(f"there is no OpenCL loader: {refusal}", "skipped") from None
+
+
+def list_devices() -> dict[str, Any]:
+    opencl = connect()
     step("list OpenCL devices")
     return {
         "devices": [

@@ -10,11 +10,12 @@ from typing import Any
 import pyopencl as cl
 
 from .. import kernels
-from . import libraries, pattern
-from .serve import Refused, keep, settings, step
+from . import pattern
+from .opencl import connect
+from .serve import Refused, keep, step
 
-# (platform, device, sub-device or None)
-Position = tuple[int, int, int | None]
+# (platform and device numbers, sub-device or None, name, UUID)
+Address = tuple[tuple[int, int], int | None, str, str | None]
 
 BUSY_CODES = {
     cl.status_code.DEVICE_NOT_AVAILABLE,
@@ -22,14 +23,14 @@ BUSY_CODES = {
 }
 
 
-def build(devices: tuple[Position, ...]) -> dict[str, Any]:
+def build(devices: tuple[Address, ...]) -> dict[str, Any]:
     with _refusals():
         program = _program(devices)
         logs = (program.get_build_info(device, cl.program_build_info.LOG) for device in map(_device, devices))
         return {"log": "\n".join(dict.fromkeys(str(log).strip() for log in logs))}
 
 
-def launch(devices: tuple[Position, ...], targets: tuple[Position]) -> None:
+def launch(devices: tuple[Address, ...], targets: tuple[Address]) -> None:
     with _refusals():
         program, context = _program(devices), _context(devices)
         step("allocate")
@@ -60,12 +61,24 @@ def _refusals() -> Iterator[None]:
         raise Refused(summary, "busy" if no_context or error.code in BUSY_CODES else "failed", log.strip()) from None
 
 
-def _device(position: Position) -> cl.Device:
-    platform, index, part = position
-    if settings["opencl_driver"]:
-        libraries.load(settings["opencl_driver"])
-    root = cl.get_platforms()[platform].get_devices()[index]
-    return root if part is None else keep(("parts", platform, index), lambda: _split(root))[part]
+def _device(address: Address) -> cl.Device:
+    position, part, name, uuid = address
+    root = keep(("device", position), lambda: _locate(position, name, uuid))
+    return root if part is None else keep(("parts", position), lambda: _split(root))[part]
+
+
+def _locate(position: tuple[int, int], name: str, uuid: str | None) -> cl.Device:
+    """SYCL's loader and pyopencl's order platforms differently, so the position only settles a tie."""
+    opencl = connect()
+    matching = {
+        (platform_number, number): handle
+        for platform_number, platform in enumerate(opencl.platforms())
+        for number, handle in enumerate(opencl.devices(platform))
+        if (facts := opencl.describe(handle))["name"] == name and facts.get("uuid") == uuid
+    }
+    if len(matching) != 1 and position not in matching:
+        raise Refused("pyopencl's loader does not show this device", "skipped")
+    return cl.Device.from_int_ptr(matching.get(position) or matching.popitem()[1])
 
 
 def _split(root: cl.Device) -> list[cl.Device]:
@@ -74,17 +87,17 @@ def _split(root: cl.Device) -> list[cl.Device]:
     return list(root.create_sub_devices(halves))
 
 
-def _context(devices: tuple[Position, ...]) -> cl.Context:
+def _context(devices: tuple[Address, ...]) -> cl.Context:
     def create() -> cl.Context:
         step("list OpenCL devices")
-        members = [_device(position) for position in devices]
+        members = [_device(address) for address in devices]
         step("create a context")
         return cl.Context(members)
 
     return keep(("context", devices), create)
 
 
-def _program(devices: tuple[Position, ...]) -> cl.Program:
+def _program(devices: tuple[Address, ...]) -> cl.Program:
     def compile_it() -> cl.Program:
         context = _context(devices)
         step("build")

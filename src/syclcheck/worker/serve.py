@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
 
-# How long past its time limit a task may run before the worker ends itself, in case the parent was killed.
+# How long past its time limit a step may run before the worker ends itself, in case the parent was killed.
 ORPHAN_GRACE_SECONDS = 5
 
 settings: dict[str, Any] = {}
@@ -34,6 +34,7 @@ class Refused(Exception):
 
 def step(name: str) -> None:
     """Announces what comes next, so that the parent can name it after a crash."""
+    _alarm(settings["seconds"])
     _send("step", name)
 
 
@@ -76,7 +77,8 @@ def serve() -> None:
     while requests.peek(1):
         task, arguments, seconds = marshal.load(requests)
         _log_start = os.fstat(2).st_size
-        _alarm(int(seconds) + ORPHAN_GRACE_SECONDS)
+        settings["seconds"] = int(seconds) + ORPHAN_GRACE_SECONDS
+        _alarm(settings["seconds"])
         result = _run(task, arguments)
         _alarm(0)
         _send("done", result)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..model.libraries import OPENCL_LOADER
 from . import libraries
 from .identifiers import uuid_text
 from .libsycl import NEXT_PARTITIONABLE, PARTITION_BY_AFFINITY, PARTITION_EQUALLY, libsycl
@@ -121,7 +122,7 @@ def _describe(platform: Object, backend: str, device: Object) -> dict[str, Any]:
     if backend == "opencl":
         from .opencl import OpenCl
 
-        facts |= OpenCl("libOpenCL.so.1").identify(sycl.native(device))
+        facts |= OpenCl(OPENCL_LOADER).identify(sycl.native(device))
     elif backend == "level_zero":
         from . import level_zero
 
