@@ -6,6 +6,7 @@ Run it with `make benchmark`. It prints the tables of docs/speed.md.
 import compileall
 import os
 import random
+import re
 import statistics
 import subprocess
 import sys
@@ -91,6 +92,13 @@ def write_log(path, megabytes):
     return path
 
 
+def write_worst_log(path):
+    """Long lines made only of the words that the patterns look for."""
+    generator, words = random.Random(2), re.findall(r"\w+", (PROJECT / "docs/checks.md").read_text())
+    path.write_text("\n".join(" ".join(generator.choices(words, k=400)) for _ in range(5000))[: 10**7])
+    return path
+
+
 def sizes(folder):
     report = (PROJECT / "fixtures/two-like-gpus-2026.2.json").read_text()
     for number in range(1000):
@@ -105,6 +113,7 @@ def sizes(folder):
         ("`report`", ["report", "--force", "-o", folder / "report.zip"], {}),
         ("`explain`, 10 MB log", ["explain", write_log(folder / "10.log", 10)], {}),
         ("`explain`, 100 MB log", ["explain", write_log(folder / "100.log", 100)], {}),
+        ("`explain`, 10 MB of nothing but SYCL words", ["explain", write_worst_log(folder / "worst.log")], {}),
         ("`diff`, 100 reports", ["diff", *nodes[:100]], {}),
         ("`diff`, 1,000 reports", ["diff", *nodes], {}),
         (f"`app`, {small.stat().st_size // 1000} kB program", ["app", small], on_runtime),

@@ -4,7 +4,6 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
 #include <dlfcn.h>
-#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -22,7 +21,7 @@ static bool has_fault(const char *name) { return !strcmp(getenv("LAB_FAULT"), na
 
 static cl_int build(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
                     void (*notify)(cl_program, void *), void *data) {
-  if (has_fault("build-segfault")) raise(SIGSEGV);
+  if (has_fault("build-segfault")) *(volatile int *)NULL = 0; /* LLVM's handler would swallow a raise(). */
   if (has_fault("build-abort")) fputs("the faulty driver gives up\n", stderr), abort();
   while (has_fault("build-hang")) pause();
   return real.clBuildProgram(program, count, devices, options, notify, data);

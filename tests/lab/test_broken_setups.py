@@ -63,6 +63,10 @@ class TestHealthy:
         assert result.finding("context-build")["status"] == "pass"
         assert "SYCL was not tested" in lab.with_pocl().syclcheck("probe").out
 
+    def test_a_user_with_no_home_gets_the_same_verdicts_as_root(self, lab):
+        sandbox = lab.with_gpus(2).using("2025.0.5")
+        assert sandbox.as_user().probe().report["findings"] == sandbox.probe().report["findings"]
+
     def test_no_intel_gpu_hears_nothing_of_level_zero(self, lab, scratch):
         server = Machine(scratch).add_gpu("0000:02:00.0", 0x2000, "ast", vendor=0x1A03)
         server.add_gpu("0000:41:00.0", 0x2330, "nvidia", vendor=0x10DE)

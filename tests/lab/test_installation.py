@@ -25,7 +25,7 @@ def sources(tmp_path_factory):
     for command in (["init", "-q"], ["add", "."], ["commit", "-qm", "Test"]):
         run(*git, *command)
     run(sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", folder, repository)
-    return {"wheel": next(folder.glob("*.whl")).as_uri(), "git": f"git+{repository.as_uri()}"}
+    return {"wheel": next(folder.glob("*.whl")).as_uri(), "git": f"git+file://localhost{repository}"}
 
 
 def new_environment(folder, version):

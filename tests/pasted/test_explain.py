@@ -147,6 +147,11 @@ def test_a_listing_pasted_twice_is_one_machine(read):
     assert read(OPENCL_ONLY).findings[0].check == "no-level-zero"
 
 
+def test_a_filtered_listing_has_no_numbers_to_go_by(read):
+    two_cards = "$ sycl-ls\n" + "[level_zero:gpu] Intel(R) Level-Zero, Intel(R) Graphics [0xe20c] 1.6 [1.3.33578]\n" * 2
+    assert len(read(two_cards).devices) == len(read(two_cards * 3).devices) == 2
+
+
 def test_before_and_after_sudo(read):
     level_zero = "[level_zero:gpu][level_zero:0] Intel(R) Level-Zero, Intel(R) Graphics [0xe20c] 1.6 [1.3.33578]\n"
     report = read(f"$ sycl-ls\n{OPENCL_ONLY.splitlines()[0]}\n$ sudo sycl-ls\n{level_zero}{OPENCL_ONLY}")

@@ -10,7 +10,7 @@ def test_causes_come_before_verdicts():
     result = syclcheck("diff", FIXTURES / "b580-uhd770-2024.2.json", SAVED, "--format", "json")
     differences = json.loads(result.out)["groups"][1]["differences"]
     assert result.status == 1
-    assert {"category": "runtime", "what": "version", "baseline": "2024.2.1", "value": "2025.0.4"} in differences[:2]
+    assert differences[0] == {"category": "runtime", "what": "version", "baseline": "2024.2.1", "value": "2025.0.4"}
     assert {"category": "verdict", "what": "ocloc-mixed-gpus", "baseline": "pass", "value": "fail"} in differences[-2:]
 
 

@@ -204,9 +204,8 @@ CHECKS = (
         fix="Set ZES_ENABLE_SYSMAN=1, or update the driver to 26.18 or later.",
         links=github("intel/torch-xpu-ops#1384"),
         signs={
-            r"(have|support|no) .*ext_intel_free_memory.? aspect|support querying the available free memory": 90,
-            r"ext_intel_free_memory is not supported|Sysman .*(unavailable|not (enabled|initiali))": 44,
-            r"set ZES_ENABLE_SYSMAN": 30,
+            r"(have|support|no) (the )?.?ext_intel_free_memory.? aspect|support querying the available free memory": 90,
+            r"ext_intel_free_memory is not supported|Sysman .*(unavailable|not (enabled|initiali))": 35,
         },
         confirm="ZES_ENABLE_SYSMAN=1 syclcheck probe --expect ext_intel_free_memory",
     ),

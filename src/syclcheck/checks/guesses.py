@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ..model.facts import Snapshot
 from ..model.findings import Finding, Status
 from . import catalog
-from .base import Check
+from .base import Check, Layer
 from .scope import Scope
 
 LIKELY = 40
@@ -63,7 +63,7 @@ def _weigh(scope: Scope, check: Check) -> tuple[int, Finding] | None:
         score += sum(weight for weight, _ in hints)
     evidence = [*(guess.reason for guess in guesses), *(line for _, line in signs[:3])]
     devices = [device for guess in guesses for device in guess.devices]
-    if score <= REMARK and scope.gpus and not signs:
+    if (score <= REMARK or check.layer == Layer.ADVICE) and scope.gpus and not signs:
         return score, _finding(check, "info", evidence[0], evidence[1:], devices)
     summary = f"{'Likely' if score >= LIKELY else 'Possibly'}: {_about(check)}"
     return score, _finding(check, "warn" if score >= LIKELY else "info", summary, evidence, devices)

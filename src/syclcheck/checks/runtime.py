@@ -244,7 +244,7 @@ CHECKS = (
             r"(GLIBCXX|CXXABI)_[\d.]+.{0,2} not found": 35,
             r"XPU device count is zero|No XPU devices": 20,
         },
-        hints={r"conda|miniforge": 10},
+        hints={r"conda|miniforge": 4},
     ),
     Check(
         id="runtime-not-found",

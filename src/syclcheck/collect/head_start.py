@@ -9,7 +9,6 @@ import os
 import sys
 
 from ..host import runtimes
-from ..model.abi import ABIS
 from ..worker.serve import forbid_core_dumps, serve
 from .launch import for_runtime
 
@@ -59,7 +58,7 @@ def begin(command: str, arguments: list[str]) -> None:
     for install in runtimes.choose(())[:1]:
         launch = for_runtime(install, traced=command == "probe")
         # The loader read this variable when the process started.
-        if install.abi in ABIS and launch.environment.get("LD_LIBRARY_PATH") == os.environ.get("LD_LIBRARY_PATH"):
+        if not install.untestable and launch.environment.get("LD_LIBRARY_PATH") == os.environ.get("LD_LIBRARY_PATH"):
             forbid_core_dumps()
             forked = ForkedWorker()
             from . import process

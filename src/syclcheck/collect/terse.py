@@ -6,7 +6,6 @@ from typing import Any
 
 from ..host import runtimes
 from ..model import variables
-from ..model.abi import ABIS
 from . import launch
 from .process import worker_for
 
@@ -16,7 +15,7 @@ def list_tersely(requested: tuple[str, ...], timeout: float, ignore_selectors: b
     unset = dict.fromkeys(variables.SYCL_FILTERS if ignore_selectors else ())
     answers = []
     for install in runtimes.choose(requested):
-        if install.abi in ABIS:
+        if not install.untestable:
             worker = worker_for(launch.for_runtime(install).changed(unset))
             answers.append(worker.call("sycl_devices.list_devices", timeout) | {"abi": install.abi})
     return answers

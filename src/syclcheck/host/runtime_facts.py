@@ -7,7 +7,6 @@ import os
 import re
 import shlex
 
-from ..model.abi import ABIS
 from ..model.facts import Runtime
 from ..model.libraries import runtime_on_path
 from . import runtimes
@@ -34,7 +33,7 @@ def describe(install: Install) -> Runtime:
         prefix=install.prefix,
         reason=install.reason,
         activation=_activation(install) if install.needs_activation else None,
-        untestable=None if install.abi in ABIS else f"syclcheck does not know the ABI of libsycl.so.{install.abi}",
+        untestable=install.untestable,
         python_packages={name: version for name, (version, _) in packages.items()},
         pinned_by=_pinned_by(packages),
         adapters=tuple(path for path in adapters if install.abi >= 8 or "libpi_" in path),

@@ -10,6 +10,7 @@ import sys
 from functools import cache, cached_property
 
 from ..errors import BadInput
+from ..model.abi import ABIS
 from . import loader
 from .files import children, on_path, search_path
 
@@ -33,6 +34,13 @@ class Install:
         self.needs_activation = False
         self.folder = os.path.dirname(library)
         self.prefix = os.path.dirname(self.folder).removesuffix("/linux")
+
+    @property
+    def untestable(self) -> str | None:
+        # Other processors return C++ objects differently from how the binding expects.
+        if sys.platform != "linux" or os.uname().machine != "x86_64":
+            return "syclcheck drives libsycl on x86-64 Linux only"
+        return None if self.abi in ABIS else f"syclcheck does not know the ABI of {SONAME}{self.abi}"
 
     @cached_property
     def origin(self) -> str:

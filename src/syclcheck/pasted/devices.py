@@ -56,9 +56,7 @@ def finish(listed: list[dict[str, Any]]) -> list[Device]:
         # Text has no UUIDs to go by: the nth device of one name under each backend is taken for the same one.
         product = kind, re.sub(r"\((R|TM)\)|\s", "", name)
         same = product, numbers[backend, product]
-        hardware.setdefault(
-            same, f"{kind}{sum(known.startswith(kind) for known in hardware.values()) if place < 256 else place}"
-        )
+        hardware.setdefault(same, f"{kind}{sum(known.startswith(kind) for known in hardware.values())}")
         identifier = f"{backend or 'device'}:{facts['number'] if facts.get('selects') else numbers[backend]}"
         numbers.update([backend, (backend, product)])
         is_intel = "Intel" in f"{name} {texts['platform']}" or backend == "level_zero"

@@ -25,6 +25,7 @@ LISTING_LINE = (
     r"#\s+\d+\s*\n|sub_group_sizes:|compute\s+capability|Number\s+of\s+platforms\s+0"
 )
 
+MOST_DEVICES = 256
 Facts = dict[str, Any]
 # Where several tools are in one text, the first of these that lists a device is taken.
 PRECEDENCE = ("sycl-ls", "sycl-ls --verbose", "dpctl", "llama.cpp", "llama.cpp --list-devices", "clinfo")
@@ -65,6 +66,10 @@ class ListingReader:
                 handle(*found.groups())
                 return
 
+    @property
+    def is_full(self) -> bool:
+        return any(len(listed) >= MOST_DEVICES for listed in self.formats.values())
+
     def devices(self) -> list[Device]:
         listed = next(filter(None, (self.formats.get(name) for name in PRECEDENCE)), [])
         detailed = self.formats.get("sycl-ls --verbose", [])
@@ -86,11 +91,17 @@ class ListingReader:
         self.formats.setdefault(name, [])
 
     def _add(self, name: str, facts: Facts) -> None:
-        """A numbered device that comes again shows that the current block of lines is another run. The last is kept."""
+        """A device that comes again shows that the current block of lines is another run. The last is kept."""
         listed = self.formats.setdefault(name, [])
-        key = facts.get("backend"), facts.get("number"), facts.get("type") if name == "llama.cpp" else None
-        if facts.get("number") is not None and any(other.get("key") == key for other in listed[:64]):
-            same_block = [other for other in listed if other.get("block") == self._block]
+        key = (
+            facts.get("backend"),
+            facts.get("number") or facts.get("name") or object(),
+            facts.get("type") if name == "llama.cpp" else None,
+        )
+        same_block = [other for other in listed if other.get("block") == self._block]
+        # Under a filter there are no numbers, and like devices in one block have equal lines.
+        earlier = listed if facts.get("number") is not None else listed[: len(listed) - len(same_block)]
+        if name != "clinfo" and any(other.get("key") == key for other in earlier):
             self.had_no_gpu |= not any(other.get("type") == "gpu" for other in listed[: len(listed) - len(same_block)])
             listed[:] = [] if any(other["key"] == key for other in same_block) else same_block
         listed.append(facts | {"key": key, "block": self._block})

@@ -17,6 +17,7 @@ from .listings import LISTING_LINE, ListingReader
 LONGEST_LINE = 4096
 MOST_LISTING_LINES = 10_000
 MOST_NUMBERS = 200
+SPANNING_PER_SET = 8
 EXCERPT_LENGTH = 240
 # A match can span a line that the terminal wrapped.
 OVERLAP = 1024
@@ -63,7 +64,7 @@ def read(name: str, chunks: Iterable[bytes], encoding: str, patterns: Sequence[s
             skipped = block[position : max(block.rfind(b"\n", position, found.start()), position)]
             line, position = _line_at(block, found.start())
             listings.feed(line, follows_directly=not skipped.strip(b" \t\n>"))
-            lines_left -= 1
+            lines_left = 0 if listings.is_full else lines_left - 1
     codes = list(dict.fromkeys(filter(None, map(error_numbers.decode, numbers))))
     signs.scan("\n".join(codes).encode())
     devices = listings.devices()
@@ -92,7 +93,7 @@ def nothing_recognised(name: str) -> BadInput:
 
 def _options() -> re2.Options:
     options = re2.Options()
-    options.case_sensitive, options.log_errors, options.max_mem = False, False, 16 * 2**20
+    options.case_sensitive, options.log_errors, options.max_mem = False, False, 8 * 2**20
     options.encoding = re2.Options.Encoding.LATIN1
     return options
 
@@ -102,28 +103,42 @@ def _compile(pattern: str) -> re2._Regexp:
 
 
 class _Signs:
-    """RE2 looks for all the patterns in one pass, in time that no input can make more than linear."""
+    """RE2 looks for many patterns in one pass, in linear time."""
 
     def __init__(self, patterns: Sequence[str]) -> None:
         self.excerpts: dict[str, str] = {}
-        self._patterns = patterns
-        self._spaced = [p.replace(" ?", r"\s*").replace(" ", r"\s+").replace(".?", r"(?:\s+|.)?") for p in patterns]
-        self._set = re2.Set.SearchSet(_options())
-        for pattern in self._spaced:
-            self._set.Add(pattern.encode())
-        self._set.Compile()
+        # Each `.*` in a set can double its automaton's states, which on unlucky text makes it a hundred times slower.
+        spanning = [pattern for pattern in patterns if ".*" in pattern]
+        groups = [spanning[start : start + SPANNING_PER_SET] for start in range(0, len(spanning), SPANNING_PER_SET)]
+        self._sets = [(group, _set_of(group)) for group in ([p for p in patterns if p not in spanning], *groups)]
 
     def scan(self, block: bytes) -> None:
-        for place in sorted(self._set.Match(block) or ()):
-            if self._patterns[place] not in self.excerpts and (found := _compile(self._spaced[place]).search(block)):
-                line = " ".join(_line_at(block, found.start())[0].split())
-                start = max(
-                    line.lower().find(found[0].decode(errors="replace").lower().split()[0]) - EXCERPT_LENGTH // 2, 0
-                )
-                cut = line[start:][:EXCERPT_LENGTH] + ("…" if len(line) > start + EXCERPT_LENGTH else "")
-                self.excerpts[self._patterns[place]] = (
-                    line if len(line) <= EXCERPT_LENGTH else ("…" if start else "") + cut
-                )
+        for patterns, matcher in self._sets:
+            for pattern in (patterns[place] for place in sorted(matcher.Match(block) or ())):
+                if pattern not in self.excerpts and (found := _compile(_any_spacing(pattern)).search(block)):
+                    self.excerpts[pattern] = _excerpt(
+                        _line_at(block, found.start())[0], found[0].decode(errors="replace")
+                    )
+
+
+def _any_spacing(pattern: str) -> str:
+    return pattern.replace(" ?", r"\s*").replace(" ", r"\s+").replace(".?", r"(?:\s+|.)?")
+
+
+def _set_of(patterns: Sequence[str]) -> re2.Set:
+    matcher = re2.Set.SearchSet(_options())
+    for pattern in patterns:
+        matcher.Add(_any_spacing(pattern).encode())
+    matcher.Compile()
+    return matcher
+
+
+def _excerpt(line: str, matched: str) -> str:
+    """The line, or as much around the match as is worth showing."""
+    line = " ".join(line.split())
+    start = max(min(line.find(matched.split()[0]) - EXCERPT_LENGTH // 2, len(line) - EXCERPT_LENGTH), 0)
+    end = start + EXCERPT_LENGTH
+    return f"{'…' if start else ''}{line[start:end]}{'…' if line[end:] else ''}"
 
 
 def _blocks(chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:

@@ -8,6 +8,8 @@ from collections.abc import Iterable
 import msgspec
 
 from ..checks.wording import size
+from ..model.expectations import version_numbers
+from ..model.facts import Device
 from ..model.findings import Report
 from ..model.hardware import concerns_gpus
 from ..model.physical import group_by
@@ -62,6 +64,13 @@ def _differences(baseline: Facts, other: Facts) -> list[Difference]:
     return [Difference(*key, baseline.get(key), other.get(key)) for key in keys]
 
 
+def _driver_version(device: Device) -> str:
+    """How a Level Zero version starts depends on the runtime that asks: 1.3.39122 and 1.15.39122 are one driver."""
+    numbers = version_numbers(device.driver_version)
+    is_level_zero = device.backend == "level_zero" and len(numbers) > 2
+    return f"build {numbers[2]}" if is_level_zero else device.driver_version or "unknown"
+
+
 def _facts(report: Report) -> Facts:
     """Leaves out what differs between healthy, like nodes: times, UUIDs, addresses and the host's memory."""
     host = report.host
@@ -80,7 +89,7 @@ def _facts(report: Report) -> Facts:
         }
     everything = (*report.devices, *report.hidden_devices, *report.driver_only_devices)
     for (backend, kind, runtime_path), same in group_by(everything, lambda d: (d.backend, d.type, d.runtime)).items():
-        versions = sorted({device.driver_version or "unknown" for device in same})
+        versions = sorted(set(map(_driver_version, same)))
         facts["driver", f"{backend} {kind}{suffix.get(runtime_path or '', '')}"] = ", ".join(versions)
     for device in everything:
         notes = [

@@ -52,7 +52,7 @@ class Source:
             return '"schema_version"' in head
         return self.is_zip or (bool(re.match(r'\{\s*["}]', head)) and not re.match(r".*\}\s*\n\{", head))
 
-    def chunks(self, limit: int, size: int = 2**20) -> Iterator[bytes]:
+    def chunks(self, limit: int, size: int = 2**18) -> Iterator[bytes]:
         chunk, total = self._head, 0
         while chunk:
             if (total := total + len(chunk)) > limit:
