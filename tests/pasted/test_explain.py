@@ -142,6 +142,49 @@ def test_other_tools(read, text, names):
     assert [re.search(r"[AB]\d+", device.name)[0] for device in read(text).devices] == names
 
 
+@pytest.mark.parametrize(
+    ("text", "devices"),
+    [
+        (
+            "GPU : Intel(R) OpenCL HD Graphics 3.0 [21.11.19310]\nGPU : Intel(R) Level-Zero 1.0 [1.0.19310]\n",
+            [("opencl", "gpu", None), ("level_zero", "gpu", None)],
+        ),
+        (
+            "| 0|   Intel(R) Arc(TM) A380|   1.3|  128|  1024|  32|  6064541696|\n",
+            [(None, "gpu", "Intel(R) Arc(TM) A380")],
+        ),
+        ("Device 0: Some GPU,\tcompute capability 1.3, max compute_units 96\n", [(None, "gpu", "Some GPU")]),
+        ("Name   Some CPU\nDriver version  2024.18\nFilter string   opencl:cpu:0\n", [("opencl", "cpu", "Some CPU")]),
+        (
+            "<dpctl.SyclDevice [backend_type.opencl, device_type.cpu,  Some CPU] at 0x7f>",
+            [("opencl", "cpu", "Some CPU")],
+        ),
+        (
+            "_XpuDeviceProperties(name='Some GPU', platform_name='Intel(R) Level-Zero', type='gpu')",
+            [("level_zero", "gpu", "Some GPU")],
+        ),
+    ],
+)
+def test_rarer_formats(read, text, devices):
+    report = read(text)
+    assert [(device.backend, device.type, device.name) for device in report.devices] == devices
+    assert [finding.check for finding in report.findings if finding.check != "fp64"] == ["context-build"]
+
+
+def test_a_listing_cut_short_proves_no_absence(read):
+    text = (
+        "Platforms: 2\nPlatform [#1]:\n Name : Intel(R) OpenCL Graphics\n Device [#0]:\n Type : "
+        "gpu\n Name : Intel(R) X\n"
+    )
+    assert not any(finding.is_problem for finding in read(text).findings)
+    assert read(text.replace("Platforms: 2", "Platforms: 1")).findings[0].check == "no-level-zero"
+
+
+@pytest.mark.parametrize("setting", ['"level_zero:${CARD}"', "level_zero:0.", "level_zero:<id>"])
+def test_a_selector_in_a_script_or_a_sentence_is_no_mistake(read, setting):
+    assert not any(finding.is_problem for finding in read(f"ONEAPI_DEVICE_SELECTOR={setting}\n{LLAMA}").findings)
+
+
 def test_a_listing_pasted_twice_is_one_machine(read):
     assert gist(read(OPENCL_ONLY * 2)) == gist(read(OPENCL_ONLY))
     assert read(OPENCL_ONLY).findings[0].check == "no-level-zero"

@@ -87,7 +87,7 @@ def no_level_zero(scope: Scope) -> Iterator[Verdict]:
 
 def no_level_zero_in_listing(scope: Scope) -> Iterator[Guess]:
     pasted = scope.snapshot.pasted
-    lists_sycl = pasted and any(name != "clinfo" for name in pasted.formats)
+    lists_sycl = pasted and pasted.complete and any(name != "clinfo" for name in pasted.formats)
     opencl = [gpu for gpu in scope.gpus if gpu.is_intel_gpu and gpu.backend == "opencl"]
     if lacks_gpu(scope):
         yield Guess(45, "clinfo lists a GPU that SYCL does not.") if scope.driver_only else Guess(30, NO_GPU)

@@ -20,7 +20,7 @@ def is_filtered(scope: Scope) -> bool:
 
 def lacks_gpu(scope: Scope) -> bool:
     pasted = scope.snapshot.pasted
-    return bool(pasted and pasted.formats) and not scope.gpus
+    return bool(pasted and pasted.complete) and not scope.gpus
 
 
 def if_no_gpu(weight: int) -> Callable[[Scope], list[Guess]]:

@@ -132,9 +132,10 @@ def conda_icd(scope: Scope) -> Iterator[Verdict]:
 def missing_opencl_twin(scope: Scope) -> Iterator[Guess]:
     has_opencl = any(device.backend == "opencl" for device in scope.devices)
     gpus = [gpu for gpu in scope.gpus if gpu.backend == "level_zero"]
-    if has_opencl and gpus and not scope.variables and not any(gpu.backend == "opencl" for gpu in scope.gpus):
+    is_whole = scope.snapshot.pasted and scope.snapshot.pasted.complete and not scope.variables
+    if has_opencl and gpus and is_whole and not any(gpu.backend == "opencl" for gpu in scope.gpus):
         yield Guess(
-            50, "The GPU is listed under Level Zero, but OpenCL lists other devices only.", [g.id for g in gpus]
+            35, "The GPU is listed under Level Zero, but OpenCL lists other devices only.", [g.id for g in gpus]
         )
     elif lacks_gpu(scope):
         yield Guess(

@@ -232,6 +232,7 @@ class Pasted(Fact, frozen=True, kw_only=True):
     excerpts: dict[str, str] = {}  # For each pattern that was looked for and found, its first line.
     error_codes: tuple[str, ...] = ()
     shortened: bool = False
+    complete: bool = False  # There is a listing that would show every device.
     gpus_appeared: bool = False  # An earlier listing in the text has no GPU, and the last has.
 
 

@@ -22,13 +22,15 @@ LISTING_LINE = (
     r"No\s+platforms\s+found|"
     rf"(?-i:\b(?:{_FIELDS})(?:[ \t]*:[ \t]|[ \t][ \t]|\t))|(?-i:\b(?:Name|Version|Backend|Filter string|"
     r"Driver version) \S)|"
+    r"(?-i:\b(?:CPU|GPU|ACC|HOST)\s*:\s).*\d\s*\[|dpctl\.SyclDevice\s|_XpuDeviceProperties\(|\|\s*\d+\s*\|[^|"
+    r"\n]*\|\s*\d+\.\d+\s*\||"
     r"#\s+\d+\s*\n|sub_group_sizes:|compute\s+capability|Number\s+of\s+platforms\s+0"
 )
 
 MOST_DEVICES = 256
 Facts = dict[str, Any]
 # Where several tools are in one text, the first of these that lists a device is taken.
-PRECEDENCE = ("sycl-ls", "sycl-ls --verbose", "dpctl", "llama.cpp", "llama.cpp --list-devices", "clinfo")
+PRECEDENCE = ("sycl-ls", "sycl-ls --verbose", "dpctl", "llama.cpp", "llama.cpp --list-devices", "PyTorch", "clinfo")
 
 
 class ListingReader:
@@ -38,22 +40,28 @@ class ListingReader:
         self._platforms = 0
         self._open: Facts | None = None  # What the lines of fields that follow describe.
         self._nested = ""
+        self._loose: Facts = {}  # Fields outside any platform, as dpctl prints for one device.
         self._block = 0
+        self._empty: set[str] = set()
+        self._platforms_left = 0
         self.had_no_gpu = False  # In a run before the last.
         rules: dict[str, Callable[..., None]] = {
             rf"\|\s*\d+\s*\|\s*\[(\w+):({_TYPES}):(\d+)\]\s*\|([^|]*)\|(.*)": self._llama_row,
             rf"\[(\w+):({_TYPES})(?::(\d+))?\](?:\s*\[\w+:(\d+)\])?\s*(.*)": self._terse,
-            r"\[(\w+):(\d+)\]\s*(CPU|GPU|ACC|HOST)\s*:\s*(.*)": self._terse_of_2021,
-            r"Platforms:\s*\d+$": lambda: self._begin("sycl-ls --verbose"),
-            r"No\s+platforms\s+found": lambda: self._begin("sycl-ls"),
-            r"Number\s+of\s+platforms\s+0$": lambda: self._begin("clinfo"),
+            r"(?:\[(\w+):\d+\] ?|^)(CPU|GPU|ACC|HOST) ?: (.*\d ?\[.*)": self._terse_until_2021,
+            r"\| ?(\d+) ?\|([^|]*[A-Za-z]{3}[^|]*)\| ?\d+\.\d+ ?\|(?: ?\d+ ?\|){4}": self._llama_short,
+            r"dpctl\.SyclDevice \[backend_type\.(\w+), device_type\.(\w+), (.*?)\] at 0x": self._dpctl_object,
+            r"Properties\(name='(.*?)', platform_name='(.*?)'(?:.*?driver_version='(.*?)')?": self._pytorch,
+            r"Platforms: ?(\d{1,4})$": self._count_platforms,
+            r"No platforms found": lambda: self._found_nothing("sycl-ls"),
+            r"Number of platforms 0$": lambda: self._found_nothing("clinfo"),
             r"Platform\s+\[#(\d+)\]": lambda number: self._open_platform("sycl-ls --verbose", number == "1"),
             r"Platform\s+(\d+)\s*::": lambda number: self._open_platform("dpctl", number == "0"),
             r"Platform\s+#(\d+):\s*(.+)": self._clinfo_platform,
             r"Device\s+#\d+:\s*(.+)": self._clinfo_device,
             r"Device\s+\[#\d+\]|^#\s+\d+$": self._open_device,
             r"SYCL(\d+):\s*(.+?)\s*\(\d+\s*MiB": self._llama_short,
-            r"Device\s+(\d+):\s*([^,]+),\s*compute\s+capability\s+\d+\.\d+,?$": self._llama_short,
+            r"Device\s+(\d+):\s*([^,]+),\s*compute\s+capability\s+\d+\.\d+(?:,?$|, max)": self._llama_short,
             rf"\b({_FIELDS}|sub_group_sizes)(?:\s*:|\s(?!version))\s*(.*)": self._field,
         }
         self._rules = [(re.compile(pattern), handle) for pattern, handle in rules.items()]
@@ -69,6 +77,14 @@ class ListingReader:
     @property
     def is_full(self) -> bool:
         return any(len(listed) >= MOST_DEVICES for listed in self.formats.values())
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether a device that is absent from the text can be taken as absent from the machine."""
+        best = next((name for name in PRECEDENCE if self.formats.get(name)), None)
+        if best == "sycl-ls --verbose":
+            return self._platforms_left <= 0
+        return bool(self._empty) if best is None else not self.formats[best][0].get("alone")
 
     def devices(self) -> list[Device]:
         listed = next(filter(None, (self.formats.get(name) for name in PRECEDENCE)), [])
@@ -87,8 +103,21 @@ class ListingReader:
             if d.is_gpu
         ]
 
-    def _begin(self, name: str) -> None:
+    def _found_nothing(self, name: str) -> None:
+        self.had_no_gpu = True
+        self._empty.add(name)
         self.formats.setdefault(name, [])
+
+    def _count_platforms(self, count: str) -> None:
+        self._platforms_left = int(count)
+        if not self._platforms_left:
+            self._found_nothing("sycl-ls --verbose")
+
+    def _dpctl_object(self, backend: str, kind: str, name: str) -> None:
+        self._add("dpctl", {"backend": backend, "type": kind, "name": name, "alone": True})
+
+    def _pytorch(self, name: str, platform: str, driver_version: str | None) -> None:
+        self._add("PyTorch", {"name": name, "platform": platform, "driver_version": driver_version, "type": "gpu"})
 
     def _add(self, name: str, facts: Facts) -> None:
         """A device that comes again shows that the current block of lines is another run. The last is kept."""
@@ -107,8 +136,8 @@ class ListingReader:
         listed.append(facts | {"key": key, "block": self._block})
 
     def _terse(self, backend: str, kind: str, number: str | None, later_number: str | None, rest: str) -> None:
-        if "|" in rest or not rest:
-            return
+        if "|" in rest or ", " not in rest:
+            return  # A mention of a device, or a line cut before its name.
         number = number or later_number
         facts = {"backend": backend_name(backend), "type": kind, "number": number, **split_description(rest)}
         listed = self.formats.get("sycl-ls", [])
@@ -118,10 +147,10 @@ class ListingReader:
             listed.clear()
         self._add("sycl-ls", facts | {"selects": number is not None})
 
-    def _terse_of_2021(self, backend: str, _: str, kind: str, rest: str) -> None:
+    def _terse_until_2021(self, backend: str | None, kind: str, rest: str) -> None:
         """It names the platform but not the device, and its numbers repeat."""
         described = split_description(rest, has_name=False)
-        self._add("sycl-ls", {"backend": backend_name(backend), "type": kind, **described})
+        self._add("sycl-ls", {**({"backend": backend} if backend else {}), "type": kind, **described})
 
     def _llama_row(self, backend: str, kind: str, number: str, name: str, rest: str) -> None:
         cells = [cell.strip() for cell in rest.split("|")]
@@ -136,7 +165,8 @@ class ListingReader:
     def _open_platform(self, name: str, is_first: bool) -> None:
         if is_first:
             self.formats[name] = []
-        self._begin(name)
+        self.formats.setdefault(name, [])
+        self._platforms_left -= 1
         self._platforms += 1
         self._nested, self._platform = name, {"platform_index": self._platforms}
         self._open = self._platform
@@ -159,6 +189,10 @@ class ListingReader:
         if label == "Type" and self._open is not None and (self._open is self._platform or "type" in self._open):
             self._open_device()
         if self._open is None:
+            self._loose[label] = value
+            if label == "Filter string" and "Name" in self._loose:
+                described = {"name": self._loose["Name"], "driver_version": self._loose.get("Driver version")}
+                self._add("dpctl", {**described, "filter": value, "alone": True})
             return
         if self._open is self._platform:
             fields = {

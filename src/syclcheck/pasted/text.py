@@ -58,7 +58,8 @@ def read(name: str, chunks: Iterable[bytes], encoding: str, patterns: Sequence[s
             numbers.append(found[0].decode(errors="replace"))
         for _, found in zip(range(MOST_NUMBERS), setting.finditer(block), strict=False):
             value = (found[2] if found[2] is not None else found[3] or b"").decode(errors="replace")
-            settings[found[1].decode().upper()] = value.strip("'\"") if found[2] else value
+            if not re.search(r"[$%<{]", value):  # A script's or a manual's placeholder.
+                settings[found[1].decode().upper()] = value.rstrip(".,)").strip("'\"") if found[2] else value
         position = 0
         while lines_left and (found := listing_line.search(block, position)):
             skipped = block[position : max(block.rfind(b"\n", position, found.start()), position)]
@@ -68,7 +69,7 @@ def read(name: str, chunks: Iterable[bytes], encoding: str, patterns: Sequence[s
     codes = list(dict.fromkeys(filter(None, map(error_numbers.decode, numbers))))
     signs.scan("\n".join(codes).encode())
     devices = listings.devices()
-    if not (devices or listings.formats or signs.excerpts or codes or settings):
+    if not (devices or listings.is_complete or signs.excerpts or codes or settings):
         raise nothing_recognised(name)
     has_gpu = any(device.is_gpu for device in devices)
     pasted = Pasted(
@@ -77,6 +78,7 @@ def read(name: str, chunks: Iterable[bytes], encoding: str, patterns: Sequence[s
         excerpts=signs.excerpts,
         error_codes=tuple(codes),
         shortened=not lines_left,
+        complete=listings.is_complete,
         gpus_appeared=listings.had_no_gpu and has_gpu,
     )
     return Snapshot(

@@ -85,7 +85,7 @@ def _devices(report: Report, devices: Sequence[Device], runtime: str | None) -> 
         columns = 5 if any(row[-1] for row in rows) else 4
         yield table(["Device", "Type", "Selector", "Driver", "Note"][:columns], [row[:columns] for row in rows], (0, 4))
         yield BLANK
-    elif not report.pasted or report.pasted.formats:
+    elif not report.pasted or report.pasted.complete:
         yield from (Text("No device is listed."), BLANK)
 
 
