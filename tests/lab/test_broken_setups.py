@@ -8,8 +8,9 @@ import sys
 import pytest
 
 from tests.lab.machines import RENDER_GID, Machine, copy_of_wheel, remove
-from tests.lab.sandbox import A770, B580, ICPX, LIBRARIES, ROOT, UHD770, wheel
+from tests.lab.sandbox import A770, B580, ICPX, LIBRARIES, POCL, ROOT, UHD770, wheel
 from tests.support import tiny_driver
+from tests.support.command import probe
 from tests.support.tiny_driver import register
 from tests.support.wheels import LAB
 
@@ -56,6 +57,14 @@ def restore(sandbox, pattern):
 class TestHealthy:
     def test_conda_runtime(self, lab):
         assert lab.having(CONDA_PREFIX=ICPX["2025.3"]).probe().problems == []
+
+    def test_conda_runtime_that_needs_its_own_libstdcxx(self, lab, scratch):
+        shutil.copy(OLD_LIBRARIES / "libstdc++.so.6", scratch)
+        assert lab.having(CONDA_PREFIX=ICPX["2025.3"], LD_LIBRARY_PATH=scratch).probe().problems == []
+
+    def test_conda_runtime_and_pocl_outside_the_sandbox(self):
+        assert probe(CONDA_PREFIX=ICPX["2025.3"]).problems == []
+        assert probe(OCL_ICD_VENDORS=POCL / "etc/OpenCL/vendors").problems == []
 
     def test_pocl_alone(self, lab):
         result = lab.with_pocl().probe()

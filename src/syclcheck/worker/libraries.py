@@ -10,7 +10,6 @@ from .serve import Refused, keep, settings, step
 
 
 def load(name: str) -> ctypes.CDLL:
-    keep("preloaded", _preload)
     return keep(name, lambda: _open(name))
 
 
@@ -26,7 +25,7 @@ def _open(name: str) -> ctypes.CDLL:
         raise Refused(str(error)) from None
 
 
-def _preload() -> None:
+def preload() -> None:
     """Stands in for what a real program links. A failure here shows again when the library is needed."""
     for path in settings["preload"]:
         try:

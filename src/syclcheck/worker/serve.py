@@ -87,7 +87,11 @@ def serve() -> None:
 
 def _run(task: str, arguments: dict[str, Any]) -> dict[str, Any]:
     module, function = f"{__package__}.{task}".rsplit(".", 1)
+    from .libraries import preload
+
     try:
+        # Before the import: pyopencl would bring the system's libstdc++ in place of the tested environment's.
+        keep("preloaded", preload)
         __import__(module)
         return {"outcome": "ok", **(getattr(sys.modules[module], function)(**arguments) or {})}
     except Refused as refusal:
