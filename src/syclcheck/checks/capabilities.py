@@ -10,13 +10,9 @@ from .base import LLVM, Check, Guess, Layer, Verdict, github
 from .controls import inconclusive
 from .listings import intel_gpus_sharing_a_context
 from .scope import Scope, family, is_discrete
-from .wording import assignments, listed, size, tried, what_happened
+from .wording import assignments, device_names, size, tried, what_happened
 
 FOUR_GIB = 4 * 2**30
-
-
-def _names(devices: list[Device]) -> str:
-    return listed(device.name or device.id for device in devices)
 
 
 def igpu_dgpu(scope: Scope) -> Iterator[Verdict]:
@@ -38,7 +34,7 @@ def igpu_dgpu_in_listing(scope: Scope) -> Iterator[Guess]:
     cards = [gpu for gpu in gpus if is_discrete(gpu)]
     if cards and len(cards) < len(gpus):
         choice = f" {SELECTOR}={cards[0].selector} picks the card." if cards[0].selector else ""
-        yield Guess(29, f"An integrated GPU is listed beside {_names(cards)}.{choice}", [gpu.id for gpu in gpus])
+        yield Guess(29, f"An integrated GPU is listed beside {device_names(cards)}.{choice}", [gpu.id for gpu in gpus])
 
 
 def opencl_fallback(scope: Scope) -> Iterator[Verdict]:
@@ -63,7 +59,7 @@ def fp64(scope: Scope) -> Iterator[Verdict]:
     if lacking := [gpu for gpu in scope.gpus if gpu.aspects and "fp64" not in gpu.aspects]:
         fix = "Use float32 there, or require it with --expect fp64."
         yield Verdict(
-            "info", f"No double precision on {_names(lacking)}.", fix=fix, devices=[gpu.id for gpu in lacking]
+            "info", f"No double precision on {device_names(lacking)}.", fix=fix, devices=[gpu.id for gpu in lacking]
         )
     elif scope.gpus and scope.variables.get("OverrideDefaultFP64Settings") == "1":
         yield Verdict(
@@ -75,7 +71,7 @@ def fp64(scope: Scope) -> Iterator[Verdict]:
 
 def fp64_in_listing(scope: Scope) -> Iterator[Guess]:
     if lacking := [g for g in scope.gpus if ("fp64" not in g.aspects if g.aspects else _is_alchemist(g))]:
-        yield Guess(10, f"No double precision on {_names(lacking)}.", [gpu.id for gpu in lacking])
+        yield Guess(10, f"No double precision on {device_names(lacking)}.", [gpu.id for gpu in lacking])
 
 
 def _is_alchemist(gpu: Device) -> bool:
@@ -86,7 +82,7 @@ def _is_alchemist(gpu: Device) -> bool:
 def alloc_4gb(scope: Scope) -> Iterator[Verdict]:
     gpus = [gpu for gpu in scope.gpus if gpu.is_intel_gpu]
     if limited := [gpu for gpu in gpus if 0 < (gpu.max_allocation or 0) <= FOUR_GIB < (gpu.global_memory or 0)]:
-        summary = f"One allocation on {_names(limited)} can be {size(limited[0].max_allocation)} at most."
+        summary = f"One allocation on {device_names(limited)} can be {size(limited[0].max_allocation)} at most."
         yield Verdict("info", summary, fix="Split larger buffers.", devices=[gpu.id for gpu in limited])
 
 

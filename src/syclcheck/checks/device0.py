@@ -8,7 +8,7 @@ from ..model.abi import ABIS
 from ..model.facts import Trial
 from .base import LLVM, Check, Guess, Layer, Verdict, github
 from .controls import failed_control, inconclusive, nothing_to_test, other_adapter
-from .listings import cpu_driver_version, intel_gpus_sharing_a_context
+from .listings import PLATFORM_BEFORE_2025, cpu_driver_version, intel_gpus_sharing_a_context
 from .problems import broken, unshared
 from .scope import Scope
 from .wording import counted, listed, upgrade, what_happened
@@ -70,8 +70,7 @@ def _observed(scope: Scope, trial: Trial) -> Verdict:
 
 def old_runtime_in_listing(scope: Scope) -> Iterator[Guess]:
     gpus, driver = intel_gpus_sharing_a_context(scope), cpu_driver_version(scope)
-    # Only releases before 2025 name the platform so.
-    if gpus and (gpus[0].platform == "Intel(R) Level-Zero" or () < driver < (2025,)):
+    if gpus and (gpus[0].platform == PLATFORM_BEFORE_2025 or () < driver < (2025,)):
         reason = f"{len(gpus)} GPUs share a context, and the listing looks like a runtime from before {FIXED_IN}."
         yield Guess(40, reason, [gpu.id for gpu in gpus])
 

@@ -41,8 +41,7 @@ def devices_found(scope: Scope) -> Iterator[Verdict]:
             yield lost(scope, scope.lost_gpus, "SYCL does not list it, and no broken link was found", fix=fix)
     elif not scope.listing.died and not level_zero:
         evidence = [scope.listing.message, *(why_not_listed(device) for device in scope.driver_only)]
-        lost_ids = {gpu.id for gpu in scope.lost_gpus}
-        causes = [f for f in scope.findings if f.status not in ("pass", "skip") and lost_ids & {*f.devices}]
+        causes = scope.findings_about({gpu.id for gpu in scope.lost_gpus})
         evidence += [cause.summary for cause in causes] or [f"{gpu.label} is not listed." for gpu in scope.lost_gpus]
         summary = (
             "SYCL lists no device." if scope.listing.ok else "SYCL stops with an error when asked for its devices."

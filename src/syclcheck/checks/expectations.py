@@ -46,7 +46,7 @@ def expectations(scope: Scope) -> Iterator[Verdict]:
 def _unmet(scope: Scope, summary: str, found: Sequence[str] = ()) -> Verdict:
     absent = {device.id for device in (*scope.hidden, *scope.driver_only)} | {gpu.address for gpu in scope.host.gpus}
     absent |= {gpu.id for gpu in scope.lost_gpus}
-    causes = [f for f in scope.findings if f.status not in ("pass", "skip") and found and absent & {*f.devices}]
+    causes = scope.findings_about(absent) if found else []
     causes += [f for f in scope.findings if f.check == "runtime-not-found" and not scope.runtime]
     evidence = [*found, *(f"Why ({cause.check}): {cause.summary}" for cause in causes)]
     return Verdict("fail", summary, evidence, causes[0].fix if causes else None)

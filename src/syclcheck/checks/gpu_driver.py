@@ -14,10 +14,10 @@ from ..model.libraries import LEVEL_ZERO_DRIVER as DRIVER
 from ..model.libraries import LEVEL_ZERO_LOADER as LOADER
 from ..model.libraries import OPENCL_LOADER
 from .base import COMPUTE_RUNTIME, Check, Guess, Layer, Verdict, github
-from .listings import NO_GPU, is_filtered, lacks_gpu
+from .listings import NO_GPU, ONLY_CLINFO, is_filtered, lacks_gpu
 from .problems import broken, unloadable
 from .scope import Scope
-from .wording import DRIVER_RELEASES, install, listed, lost, what_happened
+from .wording import DRIVER_RELEASES, device_names, install, listed, lost, what_happened
 
 ABSENT = re.compile(r"^(\S+): cannot open shared object file")
 OTHER_DRIVERS, OTHER_ADAPTERS = "ZE_ENABLE_ALT_DRIVERS", "UR_ADAPTERS_FORCE_LOAD"
@@ -90,11 +90,11 @@ def no_level_zero_in_listing(scope: Scope) -> Iterator[Guess]:
     lists_sycl = pasted and pasted.complete and any(name != "clinfo" for name in pasted.formats)
     opencl = [gpu for gpu in scope.gpus if gpu.is_intel_gpu and gpu.backend == "opencl"]
     if lacks_gpu(scope):
-        yield Guess(45, "clinfo lists a GPU that SYCL does not.") if scope.driver_only else Guess(30, NO_GPU)
+        yield Guess(45, ONLY_CLINFO) if scope.driver_only else Guess(30, NO_GPU)
     elif lists_sycl and not is_filtered(scope) and len(opencl) > sum(g.backend == "level_zero" for g in scope.gpus):
         twins = {gpu.physical_id for gpu in scope.gpus if gpu.backend == "level_zero"}
         alone = [gpu for gpu in opencl if gpu.physical_id not in twins]
-        names = listed(gpu.name or gpu.id for gpu in alone)
+        names = device_names(alone)
         yield Guess(70, f"{names} is listed under OpenCL but not under Level Zero.", [gpu.id for gpu in alone])
 
 
@@ -142,7 +142,7 @@ def cuda_hip_adapter(scope: Scope) -> Iterator[Verdict]:
     for backend, (vendor, kernel_driver, mask) in OTHER_VENDORS.items():
         opencl = [device for device in scope.driver_only if device.is_gpu and device.vendor_id == vendor]
         on_bus = [gpu for gpu in scope.host.gpus if gpu.vendor_id == vendor and gpu.driver == kernel_driver]
-        names = listed(device.name or device.id for device in opencl) or listed(gpu.label for gpu in on_bus)
+        names = device_names(opencl) or listed(gpu.label for gpu in on_bus)
         ids = [device.id for device in opencl] or [gpu.address for gpu in on_bus]
         if any(device.backend == backend for device in scope.known):
             yield Verdict("pass", f"The {backend} adapter reaches the {GPU_VENDORS[vendor]} GPUs.")

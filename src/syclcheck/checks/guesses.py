@@ -53,14 +53,13 @@ def _weigh(scope: Scope, check: Check) -> tuple[int, Finding] | None:
     excerpts = scope.snapshot.pasted.excerpts
     signs = sorted(((weight, excerpts[p]) for p, weight in check.signs.items() if p in excerpts), reverse=True)
     guesses = list(check.on_listing(scope)) if check.on_listing else []
-    hints = [(weight, excerpts[pattern]) for pattern, weight in check.hints.items() if pattern in excerpts]
     listing, strongest = max((guess.weight for guess in guesses), default=0), signs[0][0] if signs else 0
     if not guesses and strongest < LEAST_SIGN:
         return None
     score = max(strongest, listing) + min(strongest, listing) // 2 + FURTHER_SIGN * len(signs[1:])
     # A listing that is merely worth a remark is not made a fault by a hint.
     if signs or not scope.gpus:
-        score += sum(weight for weight, _ in hints)
+        score += sum(weight for pattern, weight in check.hints.items() if pattern in excerpts)
     evidence = [*(guess.reason for guess in guesses), *(line for _, line in signs[:3])]
     devices = [device for guess in guesses for device in guess.devices]
     if (score <= REMARK or check.layer == Layer.ADVICE) and scope.gpus and not signs:

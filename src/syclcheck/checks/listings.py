@@ -12,6 +12,8 @@ from .base import Guess
 from .scope import Scope
 
 NO_GPU = "The listing shows no GPU; text alone cannot tell the causes of that apart."
+ONLY_CLINFO = "clinfo lists a GPU that SYCL does not."
+PLATFORM_BEFORE_2025 = "Intel(R) Level-Zero"
 
 
 def is_filtered(scope: Scope) -> bool:

@@ -10,10 +10,10 @@ from ..model.physical import group_by
 from ..model.variables import SELECTOR
 from .base import COMPUTE_RUNTIME, LLVM, Check, Guess, Layer, Verdict, github
 from .controls import failed_control, inconclusive, nothing_to_test, other_adapter
-from .listings import cpu_driver_version, intel_gpus_sharing_a_context
+from .listings import PLATFORM_BEFORE_2025, cpu_driver_version, intel_gpus_sharing_a_context
 from .problems import OCLOC_DIED, broken, unshared
 from .scope import Scope, family, is_discrete
-from .wording import DRIVER_RELEASES, first_words, install, listed, what_happened
+from .wording import DRIVER_RELEASES, device_names, first_words, install, listed, what_happened
 
 AFFECTS = "Only programs that compile OpenCL C through libsycl (sycl_ext_oneapi_kernel_compiler)."
 REPLAY = "This is a replay of libsycl's arguments on ocloc; no GPU took part."
@@ -170,9 +170,9 @@ def unlike_pair_in_listing(scope: Scope) -> Iterator[Guess]:
     kinds = {gpu.ip_version or (known.name if known else gpu.name) for gpu, known in zip(gpus, families, strict=True)}
     # Ponte Vecchio has no image features to share, so the faulty flag is never passed.
     if len(kinds) > 1 and not any(known and known.name == "Ponte Vecchio" for known in families):
-        before_2025 = gpus[0].platform == "Intel(R) Level-Zero" or () < cpu_driver_version(scope) < (2024, 18, 10)
+        before_2025 = gpus[0].platform == PLATFORM_BEFORE_2025 or () < cpu_driver_version(scope) < (2024, 18, 10)
         when = " once the runtime is upgraded to 2025.0 or later" if before_2025 else ""
-        reason = f"{listed(gpu.name or gpu.id for gpu in gpus)} are unlike GPUs in one context, open to this{when}."
+        reason = f"{device_names(gpus)} are unlike GPUs in one context, open to this{when}."
         yield Guess(20 if before_2025 else 42, reason, [gpu.id for gpu in gpus])
 
 

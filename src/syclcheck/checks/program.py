@@ -38,7 +38,7 @@ def no_device_image(scope: Scope) -> Iterator[Verdict]:
         yield Verdict("info", summary)
         return
     targets = listed(
-        t + (f" ({', '.join(program.ip_versions)})" if t == "spir64_gen" and bool(program.ip_versions) else "")
+        t + (f" ({', '.join(program.ip_versions)})" if t == "spir64_gen" and program.ip_versions else "")
         for t in program.targets
     )
     if not scope.devices:

@@ -14,10 +14,10 @@ from ..model.libraries import SYSTEM_VENDORS
 from ..model.physical import group_by
 from ..model.variables import SELECTOR
 from .base import Check, Guess, Layer, Verdict, github
-from .listings import NO_GPU, lacks_gpu
+from .listings import NO_GPU, ONLY_CLINFO, lacks_gpu
 from .problems import LISTING_DIED, NO_DEVICE, unloadable
 from .scope import Scope
-from .wording import install, listed, tried, what_happened
+from .wording import device_names, install, tried, what_happened
 
 # oneAPI 2024's setvars.sh names these FPGA drivers whether or not they are installed.
 OPTIONAL_DRIVERS = ("libalteracl", "libintelocl_emu")
@@ -117,7 +117,7 @@ def conda_icd(scope: Scope) -> Iterator[Verdict]:
         remedy = {by_variable: None} if by_variable and not in_conda else {"OCL_ICD_VENDORS": SYSTEM_VENDORS}
         yield replace(
             verdict,
-            summary=f"{culprit} hides the system's OpenCL driver for {listed(d.name or d.id for d in devices)}.",
+            summary=f"{culprit} hides the system's OpenCL driver for {device_names(devices)}.",
             evidence=[
                 f"{icd.source} is not read.",
                 f"{by_variable}={scope.variables[by_variable]}" if by_variable else "",
@@ -138,9 +138,7 @@ def missing_opencl_twin(scope: Scope) -> Iterator[Guess]:
             35, "The GPU is listed under Level Zero, but OpenCL lists other devices only.", [g.id for g in gpus]
         )
     elif lacks_gpu(scope):
-        yield Guess(
-            42 if scope.driver_only else 8, "clinfo lists a GPU that SYCL does not." if scope.driver_only else NO_GPU
-        )
+        yield Guess(42 if scope.driver_only else 8, ONLY_CLINFO if scope.driver_only else NO_GPU)
 
 
 def unregistered_icd(scope: Scope) -> Iterator[Verdict]:
@@ -153,10 +151,8 @@ def unregistered_icd(scope: Scope) -> Iterator[Verdict]:
         in_environment = bool(scope.runtime and library.startswith(scope.runtime.prefix + "/"))
         yield replace(
             verdict,
-            summary=(
-                f"No .icd file names {icd.library}, so OpenCL programs miss {listed(d.name or d.id for d in devices)}."
-            ),
-            evidence=[f"Loaded directly, {icd.path} lists {listed(d.name or d.id for d in devices)}."],
+            summary=f"No .icd file names {icd.library}, so OpenCL programs miss {device_names(devices)}.",
+            evidence=[f"Loaded directly, {icd.path} lists {device_names(devices)}."],
             fix=f"Or register it for everyone:\n{register}" if in_environment else register,
             remedy={"OCL_ICD_FILENAMES": named} if in_environment else None,
         )

@@ -64,6 +64,9 @@ class Scope:
     def hidden_by(self, variable: str) -> list[Device]:
         return [device for device in self.hidden if device.hidden_by == variable]
 
+    def findings_about(self, device_ids: set[str]) -> list[Finding]:
+        return [f for f in self.findings if f.is_notable and device_ids.intersection(f.devices)]
+
     @property
     def tests_sycl(self) -> bool:
         return bool(self.runtime and not self.runtime.untestable)

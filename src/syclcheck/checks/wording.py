@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterable, Sequence
 
-from ..model.facts import Environment, Host, Runtime, Trial
+from ..model.facts import Device, Environment, Host, Runtime, Trial
 from .base import Verdict
 from .scope import LostGpu, Scope
 
@@ -32,6 +32,10 @@ def listed(names: Iterable[str]) -> str:
     if len(unique) > NAMES_SHOWN + 1:
         unique[NAMES_SHOWN:] = [f"{len(unique) - NAMES_SHOWN} more"]
     return " and ".join(filter(None, [", ".join(unique[:-1]), *unique[-1:]]))
+
+
+def device_names(devices: Iterable[Device]) -> str:
+    return listed(device.name or device.id for device in devices)
 
 
 def counted(number: int, noun: str) -> str:

@@ -98,7 +98,8 @@ def own() -> list[Install]:
 
 def local_environment() -> str | None:
     """An inactive ./.venv that has a runtime. It is mentioned, never loaded."""
-    return ".venv" if any(not install.active for install in _unique([*_active(), *_under(".venv", "")])) else None
+    local = _under(".venv", "")
+    return ".venv" if local and any(not install.active for install in _unique([*_active(), *local])) else None
 
 
 def _named(name: str) -> list[Install]:
@@ -155,6 +156,7 @@ def _python_prefixes() -> list[str]:
     return ["/usr/local" if prefix in ("/usr", "/") else prefix, user_base]
 
 
+@cache
 def _ask_prefix(python: str) -> str:
     import subprocess
 

@@ -249,3 +249,8 @@ class Snapshot(Fact, frozen=True, kw_only=True):
     trials: tuple[Trial, ...] = ()
     program: Program | None = None
     pasted: Pasted | None = None
+
+    @property
+    def all_devices(self) -> tuple[Device, ...]:
+        """Whether or not SYCL lists them. Stand-ins do not count."""
+        return (*self.devices, *self.hidden_devices, *self.driver_only_devices)

@@ -34,6 +34,10 @@ class Finding(Fact, frozen=True, kw_only=True):
     def is_problem(self) -> bool:
         return self.status in ("fail", "error", "warn")
 
+    @property
+    def is_notable(self) -> bool:
+        return self.status not in ("pass", "skip")
+
 
 class Report(Snapshot, frozen=True, kw_only=True):
     schema_version: int
@@ -44,14 +48,17 @@ class Report(Snapshot, frozen=True, kw_only=True):
     findings: tuple[Finding, ...]
 
 
+def nothing_ran(findings: tuple[Finding, ...]) -> bool:
+    return all(finding.status == "skip" for finding in findings)
+
+
 def exit_status(findings: tuple[Finding, ...], fail_on: str) -> int:
     if fail_on == "never":
         return 0
     statuses = {finding.status for finding in findings if not finding.waived}
     if "fail" in statuses or (fail_on == "warn" and "warn" in statuses):
         return 1
-    nothing_ran = all(finding.status == "skip" for finding in findings)
-    return 3 if "error" in statuses or nothing_ran else 0
+    return 3 if "error" in statuses or nothing_ran(findings) else 0
 
 
 def map_text(report: Report, change: Callable[[str, str], str]) -> Report:

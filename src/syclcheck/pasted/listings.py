@@ -22,8 +22,8 @@ LISTING_LINE = (
     r"No\s+platforms\s+found|"
     rf"(?-i:\b(?:{_FIELDS})(?:[ \t]*:[ \t]|[ \t][ \t]|\t))|(?-i:\b(?:Name|Version|Backend|Filter string|"
     r"Driver version) \S)|"
-    r"(?-i:\b(?:CPU|GPU|ACC|HOST)\s*:\s).*\d\s*\[|dpctl\.SyclDevice\s|_XpuDeviceProperties\(|\|\s*\d+\s*\|[^|"
-    r"\n]*\|\s*\d+\.\d+\s*\||"
+    r"(?-i:\b(?:CPU|GPU|ACC|HOST)\s*:\s).*\d\s*\[|dpctl\.SyclDevice\s|_XpuDeviceProperties\(|"
+    r"\|\s*\d+\s*\|[^|\n]*\|\s*\d+\.\d+\s*\||"
     r"#\s+\d+\s*\n|sub_group_sizes:|compute\s+capability|Number\s+of\s+platforms\s+0"
 )
 
@@ -42,7 +42,7 @@ class ListingReader:
         self._nested = ""
         self._loose: Facts = {}  # Fields outside any platform, as dpctl prints for one device.
         self._block = 0
-        self._empty: set[str] = set()
+        self._reported_none = False
         self._platforms_left = 0
         self.had_no_gpu = False  # In a run before the last.
         rules: dict[str, Callable[..., None]] = {
@@ -81,13 +81,14 @@ class ListingReader:
     @property
     def is_complete(self) -> bool:
         """Whether a device that is absent from the text can be taken as absent from the machine."""
-        best = next((name for name in PRECEDENCE if self.formats.get(name)), None)
+        best = self._best_format()
         if best == "sycl-ls --verbose":
             return self._platforms_left <= 0
-        return bool(self._empty) if best is None else not self.formats[best][0].get("alone")
+        return self._reported_none if best is None else not self.formats[best][0].get("alone")
 
     def devices(self) -> list[Device]:
-        listed = next(filter(None, (self.formats.get(name) for name in PRECEDENCE)), [])
+        best = self._best_format()
+        listed = self.formats[best] if best else []
         detailed = self.formats.get("sycl-ls --verbose", [])
         if listed is not detailed:
             # The verbose part repeats the terse lines in order, and is often cut short.
@@ -103,9 +104,12 @@ class ListingReader:
             if d.is_gpu
         ]
 
+    def _best_format(self) -> str | None:
+        return next((name for name in PRECEDENCE if self.formats.get(name)), None)
+
     def _found_nothing(self, name: str) -> None:
         self.had_no_gpu = True
-        self._empty.add(name)
+        self._reported_none = True
         self.formats.setdefault(name, [])
 
     def _count_platforms(self, count: str) -> None:

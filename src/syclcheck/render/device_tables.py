@@ -31,8 +31,7 @@ COMPARED = (
 def listing(report: Report, width: int, verbose: bool) -> Iterator[RenderableType]:
     for runtime in report.runtimes or (None,):
         path = runtime.path if runtime else None
-        groups = report.devices, report.hidden_devices, report.driver_only_devices
-        devices = [device for group in groups for device in group if device.runtime == path]
+        devices = [device for device in report.all_devices if device.runtime == path]
         if runtime:
             row = [summary.runtime_name(runtime), path or "", summary.runtime_reason(runtime)]
             yield from (table(["Runtime", "Library", "Why this one"], [row], (1, 2)), BLANK)
@@ -43,7 +42,7 @@ def listing(report: Report, width: int, verbose: bool) -> Iterator[RenderableTyp
         yield from _devices(report, devices, path)
         if verbose:
             yield from _verbose(runtime, devices)
-        worth_telling = [f for f in report.findings if f.runtime == path and f.status not in ("pass", "skip")]
+        worth_telling = [f for f in report.findings if f.runtime == path and f.is_notable]
         yield from findings(worth_telling, width)
     if report.pasted:
         yield from (paragraph(Text("Code   ", "bold"), code, width) for code in report.pasted.error_codes)

@@ -72,7 +72,6 @@ def _blocks(report: Report, room: int) -> Iterator[str]:
     yield f"## syclcheck {inline(report.syclcheck_version)}: {inline(summary.verdict(report))}"
     if not report.pasted:
         yield table([["", ""], *_system(report)])
-    everything = (*report.devices, *report.hidden_devices, *report.driver_only_devices)
     for path in [runtime.path for runtime in report.runtimes] or (None,):
         if len(report.runtimes) > 1:
             yield f"### {inline(path or '')}"
@@ -85,7 +84,7 @@ def _blocks(report: Report, room: int) -> Iterator[str]:
                 d.ip_version or "",
                 d.hidden_by or "",
             ]
-            for d in everything
+            for d in report.all_devices
             if d.runtime == path
         ]
         if devices:
@@ -94,9 +93,9 @@ def _blocks(report: Report, room: int) -> Iterator[str]:
         if grid := summary.matrix(report, path):
             yield table([[row[0], *row[2:]] for row in grid])
         own = [finding for finding in report.findings if finding.runtime == path]
-        for finding in [finding for finding in own if finding.status not in ("pass", "skip")][: room // 20]:
+        for finding in [finding for finding in own if finding.is_notable][: room // 20]:
             yield from described(finding)
-        if quiet := [[f.status, f.check, f.summary] for f in own if f.status in ("pass", "skip")]:
+        if quiet := [[f.status, f.check, f.summary] for f in own if not f.is_notable]:
             yield folded("Passed and skipped", table([["Status", "Check", "Summary"], *quiet]))
     for title, text in _attachments(report).items():
         if text:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..model.facts import Device, Runtime, Trial
-from ..model.findings import Finding, Report
+from ..model.findings import Finding, Report, nothing_ran
 
 COLUMNS = {
     "driver build": ("driver-build",),
@@ -84,7 +84,7 @@ def verdict(report: Report) -> str:
     tally = ", ".join(f"{counts[word]} {word}" for word in (*COUNTED_AS.values(), "waived") if counts[word])
     if report.pasted:
         return "These are guesses from text. Only a run on the machine can confirm them."
-    if all(finding.status == "skip" for finding in report.findings):
+    if nothing_ran(report.findings):
         return f"No check ran ({tally or 'none applies'})."
     if report.assumed_gpus and not report.devices:
         return f"{tally}. This was a replay on ocloc for {', '.join(report.assumed_gpus)}."

@@ -11,7 +11,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from ..model.findings import Finding, Report
+from ..model.findings import Finding, Report, nothing_ran
 from . import summary
 
 STYLES = {
@@ -63,7 +63,7 @@ def findings(
         head = paragraph(label, f"{finding.check}: {finding.summary}", width)
         head.stylize("bold", INDENT, INDENT + len(finding.check))
         yield head
-        if brief and finding.status in ("pass", "skip"):
+        if brief and not finding.is_notable:
             continue
         yield from (paragraph(margin, line, width, "dim") for line in finding.evidence)
         if finding.comparison:
@@ -77,8 +77,8 @@ def findings(
 
 def verdicts(report: Report, width: int, verbose: bool) -> Iterator[RenderableType]:
     """What `probe`, `app` and `explain` of a saved report print."""
-    nothing_ran = all(finding.status == "skip" for finding in report.findings)
-    show_all = verbose or nothing_ran or bool(report.program) or len(report.findings) <= 3
+    all_skipped = nothing_ran(report.findings)
+    show_all = verbose or all_skipped or bool(report.program) or len(report.findings) <= 3
     if report.program:
         yield paragraph(Text("Program  ", "bold"), report.program.path, width)
     for runtime in report.runtimes or (None,):
@@ -95,12 +95,12 @@ def verdicts(report: Report, width: int, verbose: bool) -> Iterator[RenderableTy
                     "", "Stand-ins are sub-devices that play a second device. They are not counted.", width, "dim"
                 )
             yield BLANK
-        own = [f for f in report.findings if f.runtime == path and (show_all or f.status not in ("pass", "skip"))]
-        yield from findings(own, width, waivable=report.command == "probe", brief=not verbose and not nothing_ran)
+        own = [f for f in report.findings if f.runtime == path and (show_all or f.is_notable)]
+        yield from findings(own, width, waivable=report.command == "probe", brief=not verbose and not all_skipped)
         if own and not own[-1].is_problem:
             yield BLANK
     if note := summary.local_environment_note(report):
         yield paragraph("", note, width)
     worst = next((finding.status for finding in report.findings if finding.is_problem and not finding.waived), "pass")
     hint = " (-v shows all)" if not show_all else ""
-    yield paragraph("", summary.verdict(report) + hint, width, STYLES["warn" if nothing_ran else worst])
+    yield paragraph("", summary.verdict(report) + hint, width, STYLES["warn" if all_skipped else worst])

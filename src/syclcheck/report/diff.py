@@ -87,11 +87,11 @@ def _facts(report: Report) -> Facts:
         facts |= {
             ("package", name + suffix[runtime.path]): version for name, version in runtime.python_packages.items()
         }
-    everything = (*report.devices, *report.hidden_devices, *report.driver_only_devices)
-    for (backend, kind, runtime_path), same in group_by(everything, lambda d: (d.backend, d.type, d.runtime)).items():
+    by_driver = group_by(report.all_devices, lambda d: (d.backend, d.type, d.runtime))
+    for (backend, kind, runtime_path), same in by_driver.items():
         versions = sorted(set(map(_driver_version, same)))
         facts["driver", f"{backend} {kind}{suffix.get(runtime_path or '', '')}"] = ", ".join(versions)
-    for device in everything:
+    for device in report.all_devices:
         notes = [
             size(device.global_memory) if device.is_gpu else "",
             f"hidden by {device.hidden_by}" if device.hidden_by else "",

@@ -115,7 +115,7 @@ class Redactor:
         homes = {re.escape(path) for path in (home, os.path.realpath(home or "/")) if path[1:]}
         self._home = re.compile(rf"(?<![\w.-])(?:{'|'.join(homes) or '(?!)'})(?![\w.-])")
         self._name = _any_of(self._names)
-        devices = (*report.devices, *report.hidden_devices, *report.driver_only_devices, *report.stand_ins)
+        devices = (*report.all_devices, *report.stand_ins)
         products = {text for d in devices for text in (d.name, d.platform, d.vendor, d.id) if text}
         products |= {report.host.cpu, *(gpu.name for gpu in report.host.gpus), "Level Zero", "level_zero"}
         # A user called max or a host called b580 leaves product names alone.
