@@ -1,19 +1,27 @@
-"""The entry point."""
+"""The entry point, and the one place where an error becomes a message and an exit status."""
 
 from __future__ import annotations
 
 import os
 import sys
 
-from .errors import BadInput
-
-INTERNAL_ERROR = 3
+from .errors import CannotTell, Stop
+from .processes.supervisor import SUPERVISOR
 
 
 def main() -> None:
+    SUPERVISOR.take_signals()
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # It was closed, and a worker's pipe must not take its number.
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    try:
+        status = _run()
+    finally:
+        SUPERVISOR.close()
+    os._exit(status)  # Tearing down the interpreter would add a tenth to `list`.
+
+
+def _run() -> int:
     try:
         if sys.argv[1:2] in (["list"], ["probe"]):
             from .collect.head_start import begin
@@ -22,27 +30,26 @@ def main() -> None:
         from .cli.group import syclcheck
 
         syclcheck(prog_name="syclcheck")
-    except (BadInput, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
-    except KeyboardInterrupt:
-        sys.exit(130)
-    except Exception:
-        import traceback
-
-        traceback.print_exc()
-        print("syclcheck: this is a fault in syclcheck, not a finding about the machine.", file=sys.stderr)
-        sys.exit(INTERNAL_ERROR)
     except SystemExit as ending:
-        _clean_up()
-        os._exit(int(ending.code or 0))  # Tearing down the interpreter would add a tenth to `list`.
-    finally:
-        _clean_up()
+        return int(ending.code or 0)
+    except Exception as error:
+        return _tell_of(error)
+    return 0
 
 
-def _clean_up() -> None:
-    if supervisor := sys.modules.get(f"{__package__}.collect.supervisor"):
-        supervisor.SUPERVISOR.close()
+def _tell_of(error: Exception) -> int:
+    import traceback
+
+    from .cli import streams
+    from .processes import limits
+
+    if stop := error if isinstance(error, Stop) else limits.cause_of(error):
+        streams.complain(f"Error: {stop}")
+        return stop.exit_status
+    streams.complain(
+        f"{traceback.format_exc()}syclcheck: this is a fault in syclcheck, not a finding about the machine."
+    )
+    return CannotTell.exit_status
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The error that users are shown in place of a traceback."""
+"""The errors that users are shown in place of a traceback."""
 
 from __future__ import annotations
 
@@ -7,8 +7,22 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
 
-class BadInput(Exception):
-    """Something that the user gave cannot be used; the message names the cause. Ends in exit status 2."""
+class Stop(Exception):
+    """Ends the run with a message that names the cause."""
+
+    exit_status: int
+
+
+class BadInput(Stop):
+    """Something that the user gave cannot be used."""
+
+    exit_status = 2
+
+
+class CannotTell(Stop):
+    """The machine does not leave syclcheck enough to work with, so any verdict could be wrong."""
+
+    exit_status = 3
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

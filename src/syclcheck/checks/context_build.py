@@ -40,11 +40,7 @@ def context_build(scope: Scope) -> Iterator[Verdict]:
     launches = [t for t in (*driver, *through_sycl) if t.ok and t.experiment.endswith("launch")]
     if verified := list(dict.fromkeys(t.targets[0] for t in launches if t.targets[0] not in troubled)):
         queued = [t.targets[0] for t in launches if t.experiment == "queue-launch"]
-        note = (
-            f"Also from a SYCL queue on {listed(queued)}."
-            if queued
-            else "No launch from a SYCL queue: that needs dpctl."
-        )
+        note = f"Also from a SYCL queue on {listed(queued)}." if queued else "It was not launched from a SYCL queue."
         yield Verdict(
             "pass",
             f"The kernel builds, launches and gives right numbers on {listed(verified)}.",
@@ -55,7 +51,7 @@ def context_build(scope: Scope) -> Iterator[Verdict]:
         d.id for d in scope.devices if d.takes_spirv and not d.driver_position and d.id not in (*verified, *troubled)
     ]
     if unplaced:
-        summary = f"No kernel was launched on {listed(unplaced)}: OpenCL sub-devices need dpctl for that."
+        summary = f"No kernel was launched on {listed(unplaced)}: syclcheck needs USM host memory on a sub-device."
         yield Verdict("info", summary, devices=unplaced)
     if untried := [device.id for device in scope.devices if not device.takes_spirv]:
         reason = "it takes no SPIR-V, so programs need code compiled for it ahead of time"

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import click
 
 from .. import __version__
-from ..errors import BadInput
 from .app import app
 from .diff import diff
 from .explain import explain
@@ -16,21 +13,7 @@ from .probe import probe
 from .report import report
 
 
-class Refusal(click.ClickException):
-    exit_code = 2
-
-
 class Group(click.Group):
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except (BadInput, OSError) as error:
-            from ..render.inert import for_ci_log, printable
-
-            raise Refusal(for_ci_log(printable("summary", str(error)))) from None
-        except KeyboardInterrupt:
-            raise SystemExit(130) from None
-
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
+from ..errors import BadInput
 from ..render.inert import for_ci_log, printable
 
 if TYPE_CHECKING:
@@ -24,6 +25,14 @@ def write(text: str, to_stderr: bool = False, encoding: str | None = None) -> No
     except BrokenPipeError:
         # The reader has seen enough. Files are still written, and the exit status is still the verdict.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    except OSError as error:
+        raise BadInput(f"cannot write to standard {'error' if to_stderr else 'output'}: {error.strerror}") from None
+
+
+def complain(text: str) -> None:
+    """Says why the run ends. If even that cannot be written, the exit status must do."""
+    with suppress(BadInput):
+        say(printable("message", text) + "\n", to_stderr=True)
 
 
 def say(text: str, to_stderr: bool = False) -> None:
@@ -58,4 +67,5 @@ def progress() -> Iterator[Callable[[str], None]]:
     from rich.console import Console
 
     with Console(stderr=True).status("starting", spinner="line") as status:
+        status.console.show_cursor()  # A signal ends the process with no chance to bring it back.
         yield status.update

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from ..model.facts import Device, Environment, Trial
+from ..processes.supervisor import SLICE_SECONDS
 from .launch import Launch
 from .process import Worker
 
@@ -74,6 +75,8 @@ class Bench:
             if targets:
                 arguments["targets"] = tuple(map(address_of, targets))
             result = self.call(worker, task, f"{experiment} on {', '.join(ids['devices'])}", **arguments)
+            if any(device.is_gpu for device in devices):
+                worker.note_gpu_work()
         if result["outcome"] == "busy" and len(devices) == 1:
             self._busy[devices[0].physical_id] = result["message"]
         if result["outcome"] == "hung":
@@ -82,7 +85,7 @@ class Bench:
 
 
 def side_by_side(jobs: Iterable[Callable[[], T]]) -> list[T]:
-    """Runs jobs in daemon threads, which unlike an executor's do not hold up the exit after Ctrl-C."""
+    """Runs each job in a thread of its own, and gives the results in the jobs' order."""
     results: dict[int, T] = {}
     faults: list[BaseException] = []
 
@@ -96,7 +99,8 @@ def side_by_side(jobs: Iterable[Callable[[], T]]) -> list[T]:
     for thread in threads:
         thread.start()
     for thread in threads:
-        thread.join()
+        while thread.is_alive():
+            thread.join(SLICE_SECONDS)  # A signal that comes just before an endless wait would wait with it.
     if faults:
         raise faults[0]
     return [results[place] for place in range(len(threads))]

@@ -9,12 +9,16 @@ import os
 import sys
 
 from ..host import runtimes
-from ..worker.serve import forbid_core_dumps, serve
+from ..processes.supervisor import SUPERVISOR, forbid_core_dumps
+from ..worker.serve import serve
 from .launch import for_runtime
 
 # With these the first worker is another, or there is none.
 CHANGE_THE_START = ("--runtime", "--ignore-device-selectors", "--assume-gpus", "--help", "-h")
-PR_SET_PDEATHSIG, SIGKILL = 1, 9
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import IO
 
 
 class ForkedWorker:
@@ -26,22 +30,19 @@ class ForkedWorker:
         if not self.pid:
             try:
                 os.setsid()
+                SUPERVISOR.release_signals()
                 os.dup2(their_input, 0)
                 os.dup2(their_output, 1)
                 os.closerange(3, max(their_input, our_output, our_input, their_output) + 1)
-                import ctypes
-
                 from ..worker import sycl_devices  # noqa: F401
-
-                # Its first task has no time limit of its own yet, so it is tied to the parent's life.
-                ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, SIGKILL)
 
                 serve()
             finally:
                 os._exit(1)
         os.close(their_input)
         os.close(their_output)
-        self.stdin, self.stdout = os.fdopen(our_output, "wb", 0), os.fdopen(our_input, "rb", 0)
+        self.stdin: IO[bytes] | None = os.fdopen(our_output, "wb", 0)
+        self.stdout: IO[bytes] | None = os.fdopen(our_input, "rb", 0)
         self.returncode: int | None = None
 
     def poll(self) -> int | None:
@@ -60,7 +61,8 @@ def begin(command: str, arguments: list[str]) -> None:
         # The loader read this variable when the process started.
         if not install.untestable and launch.environment.get("LD_LIBRARY_PATH") == os.environ.get("LD_LIBRARY_PATH"):
             forbid_core_dumps()
-            forked = ForkedWorker()
+            with SUPERVISOR.uninterrupted:
+                SUPERVISOR.adopt(forked := ForkedWorker())
             from . import process
 
             process.head_start(launch, forked, "sycl_devices.list_devices")

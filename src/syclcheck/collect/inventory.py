@@ -15,11 +15,11 @@ from ..host.runtimes import CPU_DRIVER, Install
 from ..model.facts import INTEL, NOT_REGISTERED, Device, Host, Icd, Linkage, Runtime
 from ..model.libraries import LEVEL_ZERO_DRIVER, LEVEL_ZERO_LOADER, OPENCL_LOADER
 from ..model.physical import with_physical_ids
+from ..processes.supervisor import SUPERVISOR
 from .bench import Bench, side_by_side
 from .launch import Launch, opencl_loader, with_only
 from .listing import Listing, as_device, list_with_hidden
 from .process import Worker
-from .supervisor import SUPERVISOR
 
 
 @dataclass

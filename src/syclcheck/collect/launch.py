@@ -10,6 +10,7 @@ from ..host.files import children, read_text, search_path
 from ..host.runtimes import CPU_DRIVER, Install
 from ..model.abi import ABIS
 from ..model.libraries import CXX_LIBRARY, OPENCL_LOADER
+from ..processes.scratch_variables import writing_only_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +26,6 @@ CACHES_OFF = {
     "OPENBLAS_NUM_THREADS": "1",  # pyopencl imports numpy, whose thread pool is never used.
     "DPCTL_VERBOSITY": "error",
 }
-SCRATCH_VARIABLES = ("TMPDIR", "XDG_CACHE_HOME", "SYCL_CACHE_DIR", "NEO_CACHE_DIR", "POCL_CACHE_DIR", "CUDA_CACHE_PATH")
 # Every program built by icpx links these, and the wheels' plugins and OpenCL loader rely on that. In load order.
 COMPILER_LIBRARIES = ("libintlc.so.5", "libimf.so", "libsvml.so", "libirng.so")
 TOOLKIT_COMPONENTS = ("umf/latest/lib", "tcm/latest/lib", "tbb/latest/lib", "tbb/latest/lib/intel64/gcc4.8")
@@ -41,7 +41,7 @@ class Launch:
         return Launch({name: value for name, value in merged.items() if value is not None}, self.settings | settings)
 
     def environment_in(self, scratch: str) -> dict[str, str]:
-        return self.environment | dict.fromkeys(SCRATCH_VARIABLES, scratch)
+        return writing_only_in(scratch, self.environment)
 
 
 def for_runtime(install: Install | None, traced: bool = False) -> Launch:

@@ -6,20 +6,22 @@ import marshal
 import os
 import sys
 import threading
+import time
 from queue import Empty, SimpleQueue
 
-from .supervisor import SUPERVISOR, reap, signal_name
+from ..processes.supervisor import SUPERVISOR, reap, signal_name, slices
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import IO, Any
 
+    from ..processes.supervisor import Child
     from .launch import Launch
-    from .supervisor import Child
 
 LOG_BYTES_KEPT = 32 * 1024
 MESSAGE_LINES_KEPT = 6
-HEAD_START_SECONDS = 3600
+# After a launch, Intel's driver keeps a discrete GPU spinning on its submission ring for 5 ms.
+GPU_SETTLE_SECONDS = 0.02
 _BOOTSTRAP = "import sys; sys.path += sys.argv[1:]; from syclcheck.worker.serve import serve; serve()"
 # Lines of the runtimes' call traces, which are not messages.
 _TRACE_STARTS = (
@@ -49,16 +51,16 @@ class Worker:
         self._pending: str | None = None
         self._log = ""
         self._log_start = 0
+        self._gpu_idle_at = 0.0
 
     def call(self, task: str, seconds: float, **arguments: Any) -> dict[str, Any]:
         if self._pending != task:
-            self._request(task, arguments, seconds)
+            self._request(task, arguments)
         self._pending = None
         step = "start"
         while True:
-            try:
-                kind, content = self._replies.get(timeout=seconds)
-            except Empty:
+            kind, content = self._next_reply(seconds)
+            if kind == "hung":
                 return self._death(step, hung_after=seconds)
             if kind == "done":
                 result: dict[str, Any] = content
@@ -69,15 +71,29 @@ class Worker:
                 return self._death(step)
             step = content
 
+    def note_gpu_work(self) -> None:
+        self._gpu_idle_at = time.monotonic() + GPU_SETTLE_SECONDS
+
     def close(self) -> None:
         if child := self._child:
             self._child = self._pending = None
+            time.sleep(max(self._gpu_idle_at - time.monotonic(), 0))
             SUPERVISOR.stop(child)
 
-    def _request(self, task: str, arguments: dict[str, Any], seconds: float) -> None:
+    def _next_reply(self, seconds: float) -> tuple[str, Any]:
+        for pause in slices(seconds):
+            try:
+                return self._replies.get(timeout=pause)
+            except Empty:
+                # A process that the driver forked would hold the channel open after the worker's death.
+                if self._child and self._child.poll() is not None:
+                    SUPERVISOR.stop(self._child)
+        return "ended" if self._child and self._child.poll() is not None else "hung", None
+
+    def _request(self, task: str, arguments: dict[str, Any]) -> None:
         child = self._child or self._start()
         self._pending, self._log_start = task, os.path.getsize(self._log)
-        _send(child, (task, arguments, seconds))
+        _send(child, (task, arguments))
 
     def _start(self) -> Child:
         folder = SUPERVISOR.folder()
@@ -121,9 +137,8 @@ class Worker:
 
 def head_start(launch: Launch, forked: Child, task: str) -> None:
     """Begins a task that is sure to be wanted, while the main process is still importing."""
-    SUPERVISOR.adopt(forked)
     _head_starts.append(worker := Worker(launch, forked))
-    worker._request(task, {}, HEAD_START_SECONDS)
+    worker._request(task, {})
 
 
 def worker_for(launch: Launch) -> Worker:

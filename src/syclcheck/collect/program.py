@@ -14,12 +14,12 @@ from ..host.files import children, on_path, read_text
 from ..host.runtimes import Install
 from ..model import variables
 from ..model.facts import Linkage, Program, ProgramRun, Snapshot
-from . import commands
+from ..processes import commands
+from ..processes.supervisor import SUPERVISOR, signal_name
 from .bench import Progress
 from .launch import CACHES_OFF
 from .plan import Plan
 from .snapshot import collect
-from .supervisor import SUPERVISOR, signal_name
 
 # '!*:*' and the empty value are parse errors on some releases.
 HIDE_EVERYTHING = "level_zero:999"

@@ -10,10 +10,10 @@ from .. import kernels
 from ..host import loader
 from ..host.files import on_path
 from ..model.facts import Runtime
-from . import commands
+from ..processes import commands
+from ..processes.supervisor import SUPERVISOR, signal_name
 from .bench import Bench, side_by_side
 from .launch import Launch
-from .supervisor import SUPERVISOR, signal_name
 
 COMPILE_SECONDS = 300
 

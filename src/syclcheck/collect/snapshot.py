@@ -13,6 +13,7 @@ from ..host import runtime_facts, runtimes, system
 from ..host.runtimes import Install
 from ..model import variables
 from ..model.facts import Device, Environment, Host, Runtime, Snapshot
+from ..processes import limits
 from . import launch as launches
 from .bench import Bench, Progress, side_by_side
 from .inventory import Inventory, take_inventory
@@ -46,6 +47,7 @@ def collect(plan: Plan, remedies: Remedies, progress: Progress, installs: Sequen
     merged: dict[str, Any] = {
         name: tuple(item for part in parts for item in getattr(part, name)) for name in _PER_RUNTIME
     }
+    limits.rule_out(something_broke=any(trial.broke or trial.outcome == "error" for trial in merged["trials"]))
     return Snapshot(host=host, assumed_gpus=plan.assumed_gpus, **merged)
 
 

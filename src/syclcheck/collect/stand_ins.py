@@ -11,11 +11,11 @@ from ..host.runtimes import Install
 from ..model import variables
 from ..model.facts import Device
 from ..model.physical import group_by, platform_of
+from ..processes.supervisor import SUPERVISOR
 from .bench import Bench
 from .inventory import Inventory
 from .launch import with_bundled_cpu
 from .listing import Listing, enumerate_devices
-from .supervisor import SUPERVISOR
 
 BUNDLED_CPU = "bundled-cpu"
 

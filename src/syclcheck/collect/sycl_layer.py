@@ -86,18 +86,24 @@ class SyclLayer:
         own_parts = [self._stand_ins.parts] if self._stand_ins and self._stand_ins.listing is self._listing else []
         for group in (*self._platforms, *own_parts):
             built = self._bundle(group, group)
-            if not built.ok:
-                for device in group:
-                    self._bundle([device], [device])
-            elif self._runtime.dpctl:
+            if built.ok:
                 for place, device in enumerate(group):
-                    if "usm_host_allocations" in device.aspects:
-                        self._launch(group, device, per_device=place >= (built.count or 0))
+                    self._launch(group, device, per_device=place >= (built.count or 0))
+                continue
+            for device in group:
+                # An `error` here only means that the trace could not be read, which a launch does not need.
+                if self._bundle([device], [device]).outcome in ("ok", "error"):
+                    self._launch([device], device, per_device=False)
 
     def _launch(self, group: Sequence[Device], device: Device, per_device: bool) -> None:
         """On a device that the context-wide build left out, this launches the workaround's bundle."""
-        subject, dpctl = "per-device bundle" if per_device else "", self._runtime.dpctl
-        self._try("queue-launch", "sycl_builds.launch", group, [device], subject, dpctl=dpctl, per_device=per_device)
+        # Copies can hang on CPU sub-devices, and host memory needs none.
+        kinds = ("host",) if device.parent or not device.driver_position else ("device", "host")
+        kind = next((kind for kind in kinds if f"usm_{kind}_allocations" in device.aspects), None)
+        if kind:
+            subject = "per-device bundle" if per_device else ""
+            options = {"memory_kind": kind, "per_device": per_device}
+            self._try("queue-launch", "sycl_builds.launch", group, [device], subject, **options)
 
     def _link_with_duplicates(self) -> None:
         for first, second, *_ in self._shared:

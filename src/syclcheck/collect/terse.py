@@ -18,4 +18,8 @@ def list_tersely(requested: tuple[str, ...], timeout: float, ignore_selectors: b
         if not install.untestable:
             worker = worker_for(launch.for_runtime(install).changed(unset))
             answers.append(worker.call("sycl_devices.list_devices", timeout) | {"abi": install.abi})
+    if any(answer["outcome"] != "ok" for answer in answers):
+        from ..processes import limits
+
+        limits.rule_out(something_broke=True)
     return answers

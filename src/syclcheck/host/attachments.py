@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import re
-import subprocess
 
 from msgspec.structs import replace
 
 from ..model.facts import Host
+from ..processes import commands
 from .files import on_path, read_text
 
 COMMAND_SECONDS = 10
@@ -31,21 +32,20 @@ def with_attachments(host: Host) -> Host:
             gaps.append(f"{command[0]}: not installed")
             return ""
         try:
-            done = subprocess.run(
-                [program, *command[1:]], stdin=subprocess.DEVNULL, capture_output=True, timeout=COMMAND_SECONDS
-            )
-        except (OSError, subprocess.TimeoutExpired) as error:
-            gaps.append(f"{command[0]}: {error}")
+            ended = commands.ask([program, *command[1:]], os.environ, COMMAND_SECONDS)
+        except OSError as error:
+            gaps.append(f"{command[0]}: {error.strerror}")
             return ""
-        if done.returncode:
-            gaps.append(f"{' '.join(command)}: {done.stderr.decode(errors='replace').strip() or 'it failed'}")
-        return done.stdout.decode(errors="replace").strip()
+        if ended.status != 0:
+            gaps.append(f"{' '.join(command)}: {ended.output[-500:] or 'it failed'}")
+            return ""
+        return ended.output.strip()
 
-    commands: list[tuple[str, ...]] = [("icpx", "--version"), ("gcc", "--version"), ("ldd", "--version")]
-    commands += [("lspci", "-vvv", "-k", "-s", gpu.address) for gpu in host.gpus]
+    asked: list[tuple[str, ...]] = [("icpx", "--version"), ("gcc", "--version"), ("ldd", "--version")]
+    asked += [("lspci", "-vvv", "-k", "-s", gpu.address) for gpu in host.gpus]
     if any(gpu.driver == "nvidia" for gpu in host.gpus):
-        commands.append(("nvidia-smi", "--query-gpu=name,driver_version,memory.total", "--format=csv"))
-    tools = {" ".join(command): output for command in commands if (output := run(*command))}
+        asked.append(("nvidia-smi", "--query-gpu=name,driver_version,memory.total", "--format=csv"))
+    tools = {" ".join(command): output for command in asked if (output := run(*command))}
     # The rest of a --version text is a copyright notice.
     tools |= {name: output.partition("\n")[0] for name, output in tools.items() if name.endswith("--version")}
     if modules := re.findall(r"^(?:i915|xe|amdgpu|nvidia) \d+ \d+", read_text("/proc/modules"), re.MULTILINE):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from functools import cache
 
+from ..model.libraries import LOADER_GAVE_UP
 from .files import read_bytes, search_path
 
 TYPE_CHECKING = False
@@ -43,24 +44,25 @@ def find(name: str, environment: Mapping[str, str], run_path: Sequence[str] = ()
 def trace(path: str, environment: Mapping[str, str]) -> Linkage:
     """Asks the system's loader, as `ldd -r` does, so that every search rule holds. None of the file's code runs."""
     import re
-    import subprocess
 
     from ..model.facts import Linkage
+    from ..processes import commands
+    from ..processes.supervisor import signal_name
 
     tracing = {**environment, "LD_TRACE_LOADED_OBJECTS": "1", "LD_WARN": "1", "LD_BIND_NOW": "1"}
     try:
-        done = subprocess.run(
-            [DYNAMIC_LOADER, path], env=tracing, cwd="/", capture_output=True, timeout=TRACE_SECONDS, check=False
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        return Linkage(path=path, problems=(f"the system's loader could not be asked: {error}",))
+        ended = commands.ask([DYNAMIC_LOADER, path], tracing, TRACE_SECONDS)
+    except (FileNotFoundError, PermissionError) as error:
+        return Linkage(path=path, problems=(f"{LOADER_GAVE_UP}: {error}",))
     resolved: dict[str, str | None] = {}
     problems = []
-    for line in os.fsdecode(done.stdout + done.stderr).splitlines():
+    for line in ended.output.splitlines():
         if found := re.fullmatch(r"\t(\S+) => (?:not found|(.*) \(0x\w+\))", line):
             resolved.setdefault(found[1], found[2] and os.path.realpath(found[2]))
         elif not line.startswith("\t") and "no version information" not in line:
             problems.append(" ".join(line.removeprefix(f"{path}: ").split()))
+    if ended.status is None or ended.status < 0:
+        problems.append(f"{LOADER_GAVE_UP}: {signal_name(ended.status) or 'it gave no answer in time'}")
     return Linkage(path=path, resolved=resolved, problems=tuple(dict.fromkeys(problems)))
 
 

@@ -9,7 +9,6 @@ import shlex
 
 from ..model.facts import Runtime
 from ..model.libraries import runtime_on_path
-from . import runtimes
 from .files import children, read_text
 from .runtimes import Install
 
@@ -32,12 +31,13 @@ def describe(install: Install) -> Runtime:
         origin="bundled" if install.bundled else install.origin,
         prefix=install.prefix,
         reason=install.reason,
+        active=install.active,
         activation=_activation(install) if install.needs_activation else None,
         untestable=install.untestable,
         python_packages={name: version for name, (version, _) in packages.items()},
         pinned_by=_pinned_by(packages),
         adapters=tuple(path for path in adapters if install.abi >= 8 or "libpi_" in path),
-        dpctl=_matching_dpctl(install),
+        dpctl=install.dpctl,
     )
 
 
@@ -68,15 +68,6 @@ def _pinned_by(packages: dict[str, tuple[str, str]]) -> str | None:
     for name in sorted(packages, key=lambda name: name != "torch"):
         if re.search(r"^Requires-Dist: intel.sycl.rt\W*==", read_text(f"{packages[name][1]}/METADATA"), re.MULTILINE):
             return name
-    return None
-
-
-def _matching_dpctl(install: Install) -> str | None:
-    """A dpctl that was linked against this ABI, and is new enough (0.17) to number argument types as now."""
-    for library in filter(None, (candidate.dpctl for candidate in (install, *runtimes.own()))):
-        header = f"{os.path.dirname(library)}/include/syclinterface/dpctl_sycl_enum_types.h"
-        if "DPCTL_INT8_T" in read_text(header) and contains(library, b"libsycl.so.%d\0" % install.abi) is not None:
-            return library
     return None
 
 

@@ -20,7 +20,16 @@ if TYPE_CHECKING:
 
 SONAME = "libsycl.so."
 CPU_DRIVER = "libintelocl.so"
-LIBRARY_FOLDERS = ("", "lib", "lib64", "linux/lib", "compiler/latest/lib", "compiler/latest/linux/lib", "latest/lib")
+LIBRARY_FOLDERS = (
+    "",
+    "lib",
+    "lib64",
+    "linux/lib",
+    "compiler/latest/lib",
+    "compiler/latest/linux/lib",
+    "latest/lib",
+    "redist/lib",
+)
 TOOLKIT_ROOTS = ("/opt/intel/oneapi", "~/intel/oneapi")
 KNOWN_SONAMES = range(15, 3, -1)
 
@@ -158,14 +167,14 @@ def _python_prefixes() -> list[str]:
 
 @cache
 def _ask_prefix(python: str) -> str:
-    import subprocess
+    from ..processes import commands
 
-    command = python, "-I", "-c", "import sys; print(sys.prefix)"
+    # A shim chooses its Python by the working directory, so it is asked there.
     try:
-        answer = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=10, check=False)
-    except (OSError, subprocess.TimeoutExpired):
+        answer = commands.run([python, "-I", "-c", "import sys; print(sys.prefix)"], os.environ, seconds=10)
+    except (FileNotFoundError, PermissionError):
         return ""
-    return os.fsdecode(answer.stdout).strip()
+    return answer.output.rpartition("\n")[2] if answer.status == 0 else ""
 
 
 def _installed() -> Iterator[Install]:

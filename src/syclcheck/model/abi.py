@@ -7,6 +7,7 @@ class Abi:
     def __init__(
         self,
         *,
+        number: int,
         year: int,
         device_words: int,
         device_types: dict[str, int],
@@ -16,8 +17,10 @@ class Abi:
         trace_variable: str,
         trusts_one_device_form: bool,
         ocloc_takes_device_list: bool,
+        handler_offsets: dict[str, int],
         aspects: str,
     ) -> None:
+        self.number = number
         self.year = year
         self.device_words = device_words
         self.device_types = device_types
@@ -28,6 +31,7 @@ class Abi:
         # Later releases could drop the repeated device inside libsycl, which would look like the defect.
         self.trusts_one_device_form = trusts_one_device_form
         self.ocloc_takes_device_list = ocloc_takes_device_list
+        self.handler_offsets = handler_offsets  # Of the members of sycl::handler that no exported function sets.
         # An aspect's number is its place in the text; "-" holds the place of a retired or deprecated one.
         self.aspects = {name: number for number, name in enumerate(aspects.split()) if name != "-"}
 
@@ -59,6 +63,7 @@ ext_intel_device_info_luid ext_intel_device_info_node_mask ext_oneapi_exportable
 
 ABIS = {
     7: Abi(
+        number=7,
         year=2024,
         device_words=2,
         device_types={"cpu": 2, "gpu": 4, "accelerator": 8, "all": 0xFFFFFFFF},
@@ -68,12 +73,14 @@ ABIS = {
         trace_variable="SYCL_PI_TRACE",
         trusts_one_device_form=True,
         ocloc_takes_device_list=True,
+        handler_offsets={"arguments": 200, "nd_range": 248, "kernel_name": 352, "kernel": 384, "command_type": 400},
         aspects=f"""{_FIRST_ASPECTS} ext_intel_mem_channel {_ATOMIC_ASPECTS} ext_oneapi_bfloat16_math_functions
         {_MEMORY_ASPECTS} ext_oneapi_interop_memory_import ext_oneapi_interop_memory_export
         ext_oneapi_interop_semaphore_import ext_oneapi_interop_semaphore_export {_MIPMAP_ASPECTS} {_GROUP_ASPECTS}
         {_GRAPH_ASPECTS} - - - ext_oneapi_cubemap ext_oneapi_cubemap_seamless_filtering""",
     ),
     8: Abi(
+        number=8,
         year=2025,
         device_words=2,
         device_types={"cpu": 4, "gpu": 3, "accelerator": 5, "all": 2},
@@ -83,11 +90,13 @@ ABIS = {
         trace_variable="SYCL_UR_TRACE",
         trusts_one_device_form=True,
         ocloc_takes_device_list=False,
+        handler_offsets={"kernel_name": 80, "kernel": 88},
         aspects=f"""{_FIRST_ASPECTS} ext_intel_mem_channel {_ATOMIC_ASPECTS} - {_MEMORY_ASPECTS}
         ext_oneapi_external_memory_import - ext_oneapi_external_semaphore_import - {_MIPMAP_ASPECTS} {_GROUP_ASPECTS}
         {_GRAPH_ASPECTS} ext_intel_fpga_task_sequence {_IMAGE_ASPECTS} - {_LATE_ASPECTS}""",
     ),
     9: Abi(
+        number=9,
         year=2026,
         device_words=1,
         device_types={"cpu": 4, "gpu": 3, "accelerator": 0x10000, "all": 2},
@@ -97,6 +106,7 @@ ABIS = {
         trace_variable="SYCL_UR_TRACE",
         trusts_one_device_form=False,
         ocloc_takes_device_list=False,
+        handler_offsets={},
         aspects=f"""{_FIRST_ASPECTS} {_ATOMIC_ASPECTS} {_MEMORY_ASPECTS} ext_oneapi_external_memory_import
         ext_oneapi_external_semaphore_import {_MIPMAP_ASPECTS} ext_oneapi_fragment ext_oneapi_chunk ext_oneapi_tangle
         {_GRAPH_ASPECTS} {_IMAGE_ASPECTS} {_LATE_ASPECTS} ext_oneapi_clock_sub_group ext_oneapi_clock_work_group

@@ -27,6 +27,7 @@ class Runtime(Fact, frozen=True, kw_only=True):
     origin: str = "other"
     prefix: str = ""
     reason: str = ""
+    active: bool | None = None  # Whether programs started in the same environment would find it.
     activation: str | None = None  # Set when it was chosen although programs in this shell would not find it.
     untestable: str | None = None
     python_packages: dict[str, str] = {}

@@ -9,6 +9,8 @@ GPU_COMPILER = ("libigc.so.2", "libigc.so.1", "libigdfcl.so.2", "libigdfcl.so.1"
 OCLOC = "libocloc.so"
 CXX_LIBRARY = "libstdc++.so.6"
 
+LOADER_GAVE_UP = "the system's loader stopped while loading it"
+
 DRIVER_STACK = (
     LEVEL_ZERO_LOADER,
     LEVEL_ZERO_DRIVER,

@@ -30,7 +30,7 @@ SHARED_POINTER_WORDS = 2
 OBJECT_WORDS = 16
 
 _DEVICES = "RKSt6vectorINS0_6deviceESaIS{}_EE"
-_LOCATION = "RKNS0_6detail13code_locationE"
+LOCATION = "RKNS0_6detail13code_locationE"
 _PROPERTIES = "RKNS0_13property_listE"
 _STD_STRING = "NSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
 _EXPERIMENTAL = "N3ext6oneapi12experimental"
@@ -56,7 +56,7 @@ def words(*values: int) -> Object:
     return made
 
 
-def _blank() -> Object:
+def blank() -> Object:
     return (c_size_t * OBJECT_WORDS)()
 
 
@@ -82,26 +82,26 @@ class Libsycl:
         self._std_strings = self.abi.strings == "std"
 
     def platforms(self) -> list[Object]:
-        return _elements(self._make("N8platform13get_platformsEv"), SHARED_POINTER_WORDS)
+        return _elements(self.make("N8platform13get_platformsEv"), SHARED_POINTER_WORDS)
 
     def backend(self, platform: Object) -> str:
         # Only the low byte is defined.
-        return BACKENDS.get(self._value("NK8platform11get_backendEv", platform) & 0xFF, "unknown")
+        return BACKENDS.get(self.call("NK8platform11get_backendEv", platform) & 0xFF, "unknown")
 
     def devices(self, platform: Object) -> list[Object]:
         every_type = c_uint64(self.abi.device_types["all"])
-        return self._devices(self._make("NK8platform11get_devicesENS0_4info11device_typeE", platform, every_type))
+        return self._devices(self.make("NK8platform11get_devicesENS0_4info11device_typeE", platform, every_type))
 
     def text(self, owner: Object, name: str, kind: str = "device") -> str:
         # Both std::string and sycl::detail::string start with a pointer to their characters.
-        result = self._make(self._info(name, kind), owner)
+        result = self.make(self._info(name, kind), owner)
         return ctypes.string_at(result[0]).decode(errors="replace") if result[0] else ""
 
     def number(self, device: Object, name: str, bits: int = 64) -> int:
-        return self._value(self._info(name), device) & ((1 << bits) - 1)
+        return self.call(self._info(name), device) & ((1 << bits) - 1)
 
     def numbers(self, device: Object, name: str) -> list[int]:
-        return [element[0] for element in _elements(self._make(self._info(name), device), 1)]
+        return [element[0] for element in _elements(self.make(self._info(name), device), 1)]
 
     def uuid(self, device: Object) -> bytes:
         class InTwoRegisters(ctypes.Structure):
@@ -111,7 +111,7 @@ class Libsycl:
 
     def aspects(self, device: Object) -> list[str]:
         """One query, because `has` throws for an aspect that came after this minor release."""
-        start, end = self._make(self._info("aspects"), device)[:2]
+        start, end = self.make(self._info("aspects"), device)[:2]
         numbers = set(memoryview(ctypes.string_at(start, end - start)).cast("i"))
         return [name for name, number in self.abi.aspects.items() if number in numbers]
 
@@ -120,82 +120,82 @@ class Libsycl:
         return int(self._function(f"N{len(name)}{name}ERKNS0_6deviceE", ctypes.c_int)(device))
 
     def default_device(self) -> Object:
-        return self._make("N6deviceC1Ev")
+        return self.make("N6deviceC1Ev")
 
     def native(self, device: Object) -> int:
-        return self._value("NK6device9getNativeEv", device)
+        return self.call("NK6device9getNativeEv", device)
 
     def sub_devices(self, device: Object, partition: int, argument: int) -> list[Object]:
         parameter = "m" if partition == PARTITION_EQUALLY else "NS3_25partition_affinity_domainE"
         name = f"NK6device18create_sub_devicesILNS0_4info18partition_propertyE{partition}EEESt6vectorIS1_SaIS1_EE"
-        return self._devices(self._make(name + parameter, device, c_size_t(argument)))
+        return self._devices(self.make(name + parameter, device, c_size_t(argument)))
 
     def context(self, devices: Sequence[Object]) -> Object:
-        return self._make(f"N7contextC1E{_DEVICES.format(3)}{_PROPERTIES}", _vector(devices), _blank())
+        return self.make(f"N7contextC1E{_DEVICES.format(3)}{_PROPERTIES}", _vector(devices), blank())
 
     def queue(self, context: Object, device: Object) -> Object:
-        return self._make(f"N5queueC1ERKNS0_7contextERKNS0_6deviceE{_PROPERTIES}", context, device, _blank())
+        return self.make(f"N5queueC1ERKNS0_7contextERKNS0_6deviceE{_PROPERTIES}", context, device, blank())
 
     def allocate(self, kind: str, size: int, queue: Object) -> int:
         name = f"malloc_{kind}"
-        return self._value(f"N{len(name)}{name}EmRKNS0_5queueE{_LOCATION}", c_size_t(size), queue, _blank())
+        return self.call(f"N{len(name)}{name}EmRKNS0_5queueE{LOCATION}", c_size_t(size), queue, blank())
 
     def free(self, memory: int, queue: Object) -> None:
-        self._value(f"N4freeEPvRKNS0_5queueE{_LOCATION}", c_void_p(memory), queue, _blank())
+        self.call(f"N4freeEPvRKNS0_5queueE{LOCATION}", c_void_p(memory), queue, blank())
 
     def copy(self, queue: Object, destination: int, source: int, size: int) -> None:
-        arguments = c_void_p(destination), c_void_p(source), c_size_t(size), _blank()
-        self._make(f"N5queue6memcpyEPvPKvm{_LOCATION}", queue, *arguments)
+        arguments = c_void_p(destination), c_void_p(source), c_size_t(size), blank()
+        self.make(f"N5queue6memcpyEPvPKvm{LOCATION}", queue, *arguments)
         self.wait(queue)
 
     def wait(self, queue: Object) -> None:
-        self._value(f"N5queue20wait_and_throw_proxyE{_LOCATION}", queue, _blank())
+        self.call(f"N5queue20wait_and_throw_proxyE{LOCATION}", queue, blank())
 
     def probe_kernel_id(self) -> Object:
         def register() -> Object:
             self._register_image(kernels.read("probe.spv"))
             name = kernels.KERNEL_NAME.encode()
             if self._std_strings:
-                return self._make(f"N6detail18get_kernel_id_implE{_STD_STRING}", self._string(name))
-            return self._make("N6detail18get_kernel_id_implENS1_11string_viewE", *map(c_size_t, self._string(name)))
+                return self.make(f"N6detail18get_kernel_id_implE{_STD_STRING}", self._string(name))
+            return self.make("N6detail18get_kernel_id_implENS1_11string_viewE", *map(c_size_t, self._string(name)))
 
         return keep("kernel id", register)
 
     def bundle(self, context: Object, devices: Sequence[Object], state: int = EXECUTABLE) -> Object:
         name = "N6detail22get_kernel_bundle_implERKNS0_7contextE{}RKS5_INS0_9kernel_idESaISB_EENS0_12bundle_stateE"
         ids = _vector([words(*self.probe_kernel_id()[:SHARED_POINTER_WORDS])])
-        return self._make(name.format(_DEVICES.format(6)), context, _vector(devices), ids, state)
+        return self.make(name.format(_DEVICES.format(6)), context, _vector(devices), ids, state)
 
     def compile(self, bundle: Object, devices: Sequence[Object]) -> Object:
         name = f"N6detail12compile_implERKNS0_13kernel_bundleILNS0_12bundle_stateE0EEE{_DEVICES.format(8)}{_PROPERTIES}"
-        return self._make(name, bundle, self._without_duplicates(devices), _blank())
+        return self.make(name, bundle, self._without_duplicates(devices), blank())
 
     def link(self, bundle: Object, devices: Sequence[Object]) -> Object:
         name = "N6detail9link_implERKSt6vectorINS0_13kernel_bundleILNS0_12bundle_stateE1EEESaIS5_EE"
         bundles = _vector([words(*bundle[:SHARED_POINTER_WORDS])])
         unique = self._without_duplicates(devices)
-        return self._make(f"{name}RKS2_INS0_6deviceESaISA_EE{_PROPERTIES}", bundles, unique, _blank())
+        return self.make(f"{name}RKS2_INS0_6deviceESaISA_EE{_PROPERTIES}", bundles, unique, blank())
 
     def bundle_devices(self, bundle: Object) -> list[Object]:
-        return self._devices(self._make("NK6detail19kernel_bundle_plain11get_devicesEv", bundle))
+        return self._devices(self.make("NK6detail19kernel_bundle_plain11get_devicesEv", bundle))
 
     def kernel(self, bundle: Object) -> Object:
         name = "NK6detail19kernel_bundle_plain10get_kernelERKNS0_9kernel_idE"
-        return self._make(name, bundle, self.probe_kernel_id())
+        return self.make(name, bundle, self.probe_kernel_id())
 
     def build_opencl_c(self, context: Object, devices: Sequence[Object], source: bytes, options: Sequence[str]) -> None:
         arguments = self._without_duplicates(devices), _vector([self._string(o.encode()) for o in options]), None
         language = "RKNS0_7contextENS3_15source_languageE"
         if self._std_strings:
             create = f"{_EXPERIMENTAL}32create_kernel_bundle_from_sourceE{language}RK{_STD_STRING}"
-            bundle = self._make(create, context, 0, self._string(source))
-            self._make(f"{_BUILD_FROM_SOURCE}RKS9_I{_STD_STRING}SaISK_EEPSK_", bundle, *arguments)
+            bundle = self.make(create, context, 0, self._string(source))
+            self.make(f"{_BUILD_FROM_SOURCE}RKS9_I{_STD_STRING}SaISK_EEPSK_", bundle, *arguments)
         else:
             create = f"{_EXPERIMENTAL}6detail30make_kernel_bundle_from_sourceE{language}NS0_6detail11string_viewE"
             includes = "St6vectorISt4pairISA_SA_ESaISD_EE"
-            bundle = self._make(create + includes, context, 0, *map(c_size_t, self._string(source)), _vector([]))
+            bundle = self.make(create + includes, context, 0, *map(c_size_t, self._string(source)), _vector([]))
             build = f"{_BUILD_FROM_SOURCE}RKS9_INS0_6detail11string_viewESaISG_EEPNSF_6stringESK_"
-            self._make(build, bundle, *arguments, _vector([]))
+            self.make(build, bundle, *arguments, _vector([]))
 
     def _register_image(self, spirv: bytes) -> None:
         """Does what a compiled program's start-up code does; the records are in sycl/source/detail/compiler.hpp."""
@@ -208,7 +208,7 @@ class Libsycl:
         self._library["__sycl_register_lib"](words(1 | 1 << 16, ctypes.addressof(image), 0, 0))
 
     def _without_duplicates(self, devices: Sequence[Object]) -> Object:
-        return self._make(f"N6detail22removeDuplicateDevicesE{_DEVICES.format(3)}", _vector(devices))
+        return self.make(f"N6detail22removeDuplicateDevicesE{_DEVICES.format(3)}", _vector(devices))
 
     def _string(self, text: bytes) -> Object:
         start, length = _address(text), len(text)
@@ -237,11 +237,11 @@ class Libsycl:
         function.restype = returns
         return function
 
-    def _make(self, name: str, *arguments: object) -> Object:
+    def make(self, name: str, *arguments: object) -> Object:
         """Calls a constructor, or a function that returns an object: both take the object's space first."""
-        _alive.append(result := _blank())
+        _alive.append(result := blank())
         self._function(name, None)(result, *arguments)
         return result
 
-    def _value(self, name: str, *arguments: object) -> int:
+    def call(self, name: str, *arguments: object) -> int:
         return int(self._function(name, c_uint64)(*arguments))

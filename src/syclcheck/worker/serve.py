@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import _signal  # type: ignore[import-not-found]  # `signal` imports enum, which costs more than this whole module
 import marshal
 import os
 import sys
@@ -13,9 +12,6 @@ if TYPE_CHECKING:
     from typing import Any, BinaryIO, TypeVar
 
     T = TypeVar("T")
-
-# How long past its time limit a step may run before the worker ends itself, in case the parent was killed.
-ORPHAN_GRACE_SECONDS = 5
 
 settings: dict[str, Any] = {}
 _channel: BinaryIO
@@ -34,7 +30,6 @@ class Refused(Exception):
 
 def step(name: str) -> None:
     """Announces what comes next, so that the parent can name it after a crash."""
-    _alarm(settings["seconds"])
     _send("step", name)
 
 
@@ -53,16 +48,6 @@ def task_output() -> str:
         return log.read().decode(errors="replace")
 
 
-def forbid_core_dumps() -> None:
-    """For this process and those that it starts."""
-    if sys.platform != "win32":
-        import resource
-
-        # Linux hands dumps to apport or systemd-coredump even at a limit of 0, but never at 1.
-        hard = resource.getrlimit(resource.RLIMIT_CORE)[1]
-        resource.setrlimit(resource.RLIMIT_CORE, (1 if hard else 0, hard))
-
-
 def serve() -> None:
     global _channel, _log_start
     requests, _channel = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -75,13 +60,9 @@ def serve() -> None:
     os.dup2(log, 1)
     os.dup2(log, 2)
     while requests.peek(1):
-        task, arguments, seconds = marshal.load(requests)
+        task, arguments = marshal.load(requests)
         _log_start = os.fstat(2).st_size
-        settings["seconds"] = int(seconds) + ORPHAN_GRACE_SECONDS
-        _alarm(settings["seconds"])
-        result = _run(task, arguments)
-        _alarm(0)
-        _send("done", result)
+        _send("done", _run(task, arguments))
     os._exit(0)  # Drivers' exit handlers are slow, and some crash.
 
 
@@ -98,11 +79,6 @@ def _run(task: str, arguments: dict[str, Any]) -> dict[str, Any]:
         return {"outcome": refusal.outcome, "message": str(refusal), "log": refusal.log}
     except Exception as fault:
         return {"outcome": "error", "message": f"{type(fault).__name__}: {fault}"}
-
-
-def _alarm(seconds: int) -> None:
-    if sys.platform != "win32":
-        _signal.alarm(seconds)
 
 
 def _send(kind: str, content: Any) -> None:

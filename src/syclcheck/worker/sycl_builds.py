@@ -8,6 +8,7 @@ import re
 
 from .. import kernels
 from . import libraries, pattern
+from .handler import Submission
 from .libsycl import INPUT, libsycl
 from .serve import Refused, keep, step, task_output
 from .sycl_devices import find
@@ -94,28 +95,30 @@ def copy(devices: tuple[Address, ...]) -> None:
             sycl.free(memory, queue)
 
 
-def launch(devices: tuple[Address, ...], targets: tuple[Address], dpctl: str, per_device: bool = False) -> None:
-    """Submitting needs inline header code, which dpctl's C library has compiled in."""
+def launch(devices: tuple[Address, ...], targets: tuple[Address], memory_kind: str, per_device: bool = False) -> None:
+    """Runs the probe kernel from a queue, on USM memory of the kind "device" or "host"."""
     sycl = libsycl()
-    try:
-        submit = libraries.load(dpctl).DPCTLQueue_SubmitRange
-    except Refused as refusal:
-        raise Refused(f"dpctl does not match this runtime: {refusal}", "skipped") from None
     shared, executable = _executable_bundle(devices, targets if per_device else devices)
     step("allocate")
     queue = sycl.queue(shared, find(targets[0]))
-    # Host memory needs no copy, and copies can hang on CPU sub-devices.
-    if not (memory := sycl.allocate("host", pattern.SIZE, queue)):
-        raise Refused("malloc_host returned null", "busy")
-    ctypes.memmove(memory, given := pattern.fresh_input(), pattern.SIZE)
+    if not (memory := sycl.allocate(memory_kind, pattern.SIZE, queue)):
+        raise Refused(f"malloc_{memory_kind} returned null", "busy")
+
+    def transfer(destination: int, source: int) -> None:
+        if memory_kind == "host":
+            ctypes.memmove(destination, source, pattern.SIZE)
+        else:
+            sycl.copy(queue, destination, source, pattern.SIZE)
+
+    given = ctypes.create_string_buffer(pattern.fresh_input(), pattern.SIZE)
+    returned = ctypes.create_string_buffer(pattern.SIZE)
     step("launch")
-    submit.restype, size, pointer_argument = ctypes.c_void_p, ctypes.c_size_t, 10
-    arguments = (ctypes.c_void_p * 1)(memory), (ctypes.c_int * 1)(pointer_argument), size(1)
-    if not submit(sycl.kernel(executable), queue, *arguments, (size * 3)(pattern.ITEMS, 1, 1), size(1), None, size(0)):
-        reasons = [line.strip() for line in task_output().splitlines() if "DPCTLQueue_SubmitRange" in line]
-        raise Refused(reasons[-1] if reasons else "the SYCL queue refused the kernel")
+    transfer(memory, ctypes.addressof(given))
+    submission = Submission(sycl, executable, memory, pattern.ITEMS)
+    submission.submit_to(queue)
     sycl.wait(queue)
-    pattern.verify(given, ctypes.string_at(memory, pattern.SIZE))
+    transfer(ctypes.addressof(returned), memory)
+    pattern.verify(given.raw, returned.raw)
 
 
 def _context(devices: tuple[Address, ...]) -> Object:

@@ -1,0 +1,1 @@
+"""Child processes, the scratch folder and signals. Every process that syclcheck starts is started here."""

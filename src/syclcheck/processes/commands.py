@@ -1,0 +1,63 @@
+"""Runs a program that is not a worker: a system tool, a compiler, a reproducer or the user's own."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import threading
+from collections.abc import Mapping, Sequence
+from typing import IO, NamedTuple
+
+from .scratch_variables import writing_only_in
+from .supervisor import REAP_SECONDS, SUPERVISOR, reap, slices
+
+OUTPUT_BYTES_KEPT = 16 * 2**10
+ANSWER_BYTES_KEPT = 16 * 2**20
+
+
+class Ended(NamedTuple):
+    status: int | None  # None when it ran out of time.
+    output: str  # The end of both streams.
+
+
+def ask(command: Sequence[str], environment: Mapping[str, str], seconds: float) -> Ended:
+    """Runs a system tool for its whole answer, which the loader's debugging output must not be mixed into."""
+    folder = SUPERVISOR.folder()
+    quiet = {name: value for name, value in environment.items() if name != "LD_DEBUG"}
+    return run(command, writing_only_in(folder, quiet), seconds, folder, ANSWER_BYTES_KEPT)
+
+
+def run(
+    command: Sequence[str],
+    environment: Mapping[str, str],
+    seconds: float,
+    folder: str | None = None,
+    bytes_kept: int = OUTPUT_BYTES_KEPT,
+) -> Ended:
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    child, tail = SUPERVISOR.start(command, environment, cwd=folder, bufsize=0, **pipes), bytearray()
+    reader = threading.Thread(target=_keep_tail, args=(child.stdout, tail, bytes_kept), daemon=True)
+    reader.start()
+    status = _wait(child, reader, seconds)
+    SUPERVISOR.stop(child, whole_session=True)
+    reader.join(REAP_SECONDS)
+    return Ended(status, os.fsdecode(bytes(tail)).rstrip())
+
+
+def _wait(child: subprocess.Popen[bytes], reader: threading.Thread, seconds: float) -> int | None:
+    """The end of the output is the quickest sign that a program has ended, but either can come without the other."""
+    for pause in slices(seconds):
+        if reader.is_alive():
+            reader.join(pause)
+        else:
+            reap(child, pause)
+        if child.poll() is not None:
+            break
+    return child.returncode
+
+
+def _keep_tail(stream: IO[bytes], tail: bytearray, bytes_kept: int) -> None:
+    with stream:
+        while chunk := stream.read(2**16):
+            tail += chunk
+            del tail[:-bytes_kept]

@@ -1,0 +1,221 @@
+"""Owns the scratch folder and every child process, so that nothing is left behind however the run ends."""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]  # `signal` imports enum, which would delay the first worker.
+import _thread
+import os
+import sys
+import time
+
+from .janitor import Janitor
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import subprocess
+    from collections.abc import Callable, Iterator, Mapping, Sequence
+    from typing import IO, Any, Protocol
+
+    class Child(Protocol):
+        """The part of subprocess.Popen that syclcheck uses."""
+
+        pid: int
+        stdin: IO[bytes] | None
+        stdout: IO[bytes] | None
+        returncode: int | None
+
+        def poll(self) -> int | None: ...
+
+
+# Those that end a process and that a shell, a terminal or a batch system sends.
+ENDING_SIGNALS = "SIGHUP SIGINT SIGQUIT SIGUSR1 SIGUSR2 SIGALRM SIGTERM SIGXCPU SIGVTALRM SIGPROF SIGIO SIGPWR"
+# A process stuck in a GPU driver cannot be killed, and must not take syclcheck with it.
+REAP_SECONDS = 2
+SLICE_SECONDS = 0.05
+
+
+class Cancelled(Exception):
+    """The run is being torn down."""
+
+
+class Uninterrupted:
+    """A lock for work that must not be left half done. A signal that arrives meanwhile is acted on afterwards."""
+
+    def __init__(self, end: Callable[[int], None]) -> None:
+        self._end = end
+        self._lock = _thread.RLock()
+        self._entries: list[int] = []  # A thread's id, once for each time that it is inside.
+        self._waiting_signal: int | None = None
+
+    def __enter__(self) -> None:
+        self._entries.append(_thread.get_ident())
+        self._lock.acquire()
+
+    def __exit__(self, *error: object) -> None:
+        self._lock.release()
+        self._entries.remove(_thread.get_ident())
+        if self._waiting_signal:
+            self.on_signal(self._waiting_signal)
+
+    def on_signal(self, number: int, frame: object = None) -> None:
+        self._waiting_signal = number
+        if _thread.get_ident() not in self._entries:
+            self.__enter__()  # For good: the process ends here.
+            self._end(number)
+
+
+class Supervisor:
+    def __init__(self) -> None:
+        self.uninterrupted = Uninterrupted(self._end_by_signal)
+        self._children: set[Child] = set()
+        self._janitor = Janitor()
+        self._scratch: str | None = None
+        self._folders = 0
+        self._closed = False
+        self._taken_signals: list[int] = []
+
+    def take_signals(self) -> None:
+        """Cleans up in the handler itself, because an exception raised from one can be swallowed wherever it lands."""
+        for name in ENDING_SIGNALS.split():
+            number = getattr(_signal, name, None)
+            if number and _signal.getsignal(number) != _signal.SIG_IGN:  # As under nohup.
+                _signal.signal(number, self.uninterrupted.on_signal)
+                self._taken_signals.append(number)
+        if sys.platform != "win32":
+            # If the parent left this ignored, the kernel would discard how each child ended.
+            _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
+
+    def release_signals(self) -> None:
+        """For a forked child, which has nothing to clean up."""
+        for number in self._taken_signals:
+            _signal.signal(number, _signal.SIG_DFL)
+
+    def folder(self) -> str:
+        """A new, empty scratch folder."""
+        with self.uninterrupted:
+            self._refuse_if_closed()
+            if self._scratch is None:
+                import tempfile
+
+                self._scratch = tempfile.mkdtemp(prefix="syclcheck-")
+                self._brief_janitor()
+            self._folders += 1
+            os.mkdir(path := os.path.join(self._scratch, str(self._folders)))
+            return path
+
+    def start(self, command: Sequence[str], environment: Mapping[str, str], **options: Any) -> subprocess.Popen[bytes]:
+        import subprocess
+
+        with self.uninterrupted:
+            self._refuse_if_closed()
+            forbid_core_dumps()
+            child = subprocess.Popen(command, env=environment, start_new_session=True, **options)
+            self.adopt(child)
+            return child
+
+    def adopt(self, child: Child) -> None:
+        with self.uninterrupted:
+            self._children.add(child)
+            self._brief_janitor()
+
+    def stop(self, child: Child, whole_session: bool = False) -> None:
+        """Kills the child and whatever it started. Shells and `timeout` start process groups of their own."""
+        with self.uninterrupted:
+            if child not in self._children:
+                return
+            _kill_group(child)
+            if whole_session:
+                _kill_sessions({child.pid})
+            self._children.remove(child)
+            self._brief_janitor()
+        reap(child)
+
+    def close(self) -> None:
+        with self.uninterrupted:
+            self._closed = True
+            for child in list(self._children):
+                self.stop(child)
+            if self._scratch:
+                _remove(self._scratch)
+            self._janitor.dismiss()
+
+    def _end_by_signal(self, number: int) -> None:
+        try:
+            _kill_sessions({child.pid for child in self._children})
+            self.close()
+        finally:
+            os._exit(128 + number)
+
+    def _brief_janitor(self) -> None:
+        self._janitor.brief([child.pid for child in self._children], self._scratch)
+
+    def _refuse_if_closed(self) -> None:
+        if self._closed:
+            raise Cancelled
+
+
+def slices(seconds: float) -> Iterator[float]:
+    """Short waits that add up to a time limit. They are counted, not clocked, so time spent suspended is left out."""
+    while seconds > 0:
+        yield min(seconds, SLICE_SECONDS)
+        seconds -= SLICE_SECONDS
+
+
+def reap(child: Child, seconds: float = REAP_SECONDS) -> None:
+    """Waits for a child that is ending. Popen.wait's back-off would double the few milliseconds that this takes."""
+    deadline = time.monotonic() + seconds
+    while child.poll() is None and time.monotonic() < deadline:
+        time.sleep(0.0002)
+
+
+def signal_name(status: int | None) -> str | None:
+    from signal import Signals
+
+    if status is None or status >= 0:
+        return None
+    return Signals(-status).name if -status in set(Signals) else f"signal {-status}"
+
+
+def forbid_core_dumps() -> None:
+    """For this process and those that it starts."""
+    if sys.platform != "win32":
+        import resource
+
+        # Linux hands dumps to apport or systemd-coredump even at a limit of 0, but never at 1.
+        hard = resource.getrlimit(resource.RLIMIT_CORE)[1]
+        resource.setrlimit(resource.RLIMIT_CORE, (1 if hard else 0, hard))
+
+
+def _kill_group(child: Child) -> None:
+    try:
+        if sys.platform == "win32":
+            os.kill(child.pid, _signal.SIGTERM)
+        else:
+            if child.returncode is None:
+                os.kill(child.pid, _signal.SIGKILL)  # A child that was just forked has no group of its own yet.
+            os.killpg(child.pid, _signal.SIGKILL)
+    except OSError:
+        pass
+
+
+def _kill_sessions(sessions: set[int]) -> None:
+    if sys.platform != "linux" or not os.path.isdir("/proc"):
+        return
+    for pid in map(int, filter(str.isdecimal, os.listdir("/proc"))):
+        try:
+            if os.getsid(pid) in sessions:
+                os.kill(pid, _signal.SIGKILL)
+        except OSError:
+            continue
+
+
+def _remove(folder: str) -> None:
+    import shutil
+
+    # A thread that has not noticed the end yet can add a file meanwhile.
+    for _ in range(3):
+        if os.path.isdir(folder):
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+SUPERVISOR = Supervisor()
