@@ -26,10 +26,7 @@ runs:
       run: |
         # An environment of its own, so that the job's packages stay as they are.
         own="$RUNNER_TEMP/syclcheck"
-        if [ ! -x "$own/bin/syclcheck" ]; then
-          python3 -m venv "$own"
-          "$own/bin/python" -m pip install --quiet "$GITHUB_ACTION_PATH"
-        fi
+        [ -x "$own/bin/syclcheck" ] || python3 "$GITHUB_ACTION_PATH/scripts/install.py" "$own"
         arguments=()
         [ -z "$SYCLCHECK_EXPECT" ] || arguments+=(--expect "$SYCLCHECK_EXPECT")
         [ -z "$SYCLCHECK_FAIL_ON" ] || arguments+=(--fail-on "$SYCLCHECK_FAIL_ON")

@@ -24,3 +24,9 @@ def pytest_runtest_makereport(item):
     if report.skipped and HAS_RUNTIMES and os.environ.get("CI") and item.get_closest_marker("real"):
         report.outcome, report.longrepr = "failed", f"A real-runtime test may not skip in CI: {report.longrepr}"
     return report
+
+
+@pytest.fixture
+def cpu_only(tmp_path_factory):
+    """Variables under which the bundled CPU is the only device, whatever this machine has."""
+    return {"OCL_ICD_VENDORS": tmp_path_factory.mktemp("no-icds"), "ONEAPI_DEVICE_SELECTOR": "*:cpu"}

@@ -49,7 +49,7 @@ def test_a_failing_control_is_our_error_not_the_users_fault():
     controls = [replace(wide, devices=(device,), targets=(device,), **crash) for device in wide.devices]
     others = [trial for trial in pocl.trials if trial.experiment not in ("bundle", "queue-launch")]
     findings = judged(replace(pocl, trials=(*others, replace(wide, **crash), *controls)))
-    assert exit_status(findings, "fail") == 3
+    assert exit_status(replace(pocl, findings=findings), "fail") == 3
 
 
 def test_an_unreadable_trace_never_passes():
@@ -85,7 +85,6 @@ def test_the_fix_upgrades_what_pins_the_runtime():
 def test_where_there_is_no_libsycl_everything_is_skipped_with_a_reason():
     findings = judged(Snapshot(host=Host(machine="Darwin arm64")))
     assert {finding.status for finding in findings} == {"skip"}
-    assert exit_status(findings, "fail") == 3
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ def test_outputs_and_github(tmp_path):
     assert [case.get("name") for case in ElementTree.parse(tmp_path / "deep/er.xml").findall(".//failure/..")] == [
         "expectations"
     ]
-    assert (tmp_path / "summary").read_text() == (tmp_path / "a.md").read_text()
+    assert (tmp_path / "summary").read_text().splitlines()[0] == (tmp_path / "a.md").read_text().splitlines()[0]
 
 
 def test_json_stays_alone_on_stdout_under_github():

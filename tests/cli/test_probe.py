@@ -1,10 +1,8 @@
 """`probe` on real runtimes from PyPI."""
 
 import os
-import signal
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -16,17 +14,6 @@ from tests.support.wheels import WITH_DEVICE0_DEFECT, runtime
 
 pytestmark = pytest.mark.real
 COMMAND = sys.executable, "-m", "syclcheck"
-
-
-@pytest.fixture
-def cpu_only(tmp_path):
-    """Variables under which the bundled CPU is the only device, whatever this machine has."""
-    (tmp_path / "no-icds").mkdir()
-    return {"OCL_ICD_VENDORS": tmp_path / "no-icds", "ONEAPI_DEVICE_SELECTOR": "*:cpu"}
-
-
-def bad_driver(tmp_path, machine_code):
-    return tiny_driver.register(tmp_path / "vendors", "bad", tiny_driver.write(tmp_path / "libbad.so", machine_code))
 
 
 def test_bundled_runtime_launches_on_two_sub_devices(cpu_only):
@@ -79,7 +66,7 @@ def test_a_check_left_out_does_not_run():
 
 @pytest.mark.parametrize(("code", "words"), [(tiny_driver.SEGFAULT, "SIGSEGV"), (tiny_driver.HANG, "no answer in 3 s")])
 def test_a_dying_driver_is_a_finding_and_leaves_the_rest(tmp_path, code, words):
-    result = probe("--timeout", "3", OCL_ICD_VENDORS=bad_driver(tmp_path, code))
+    result = probe("--timeout", "3", OCL_ICD_VENDORS=tiny_driver.registered(tmp_path, code))
     assert (result.status, result.problems) == (1, [("icd-crash", "fail")])
     assert words in result.finding("icd-crash")["evidence"][0]
     assert "load libbad.so" in result.finding("icd-crash")["evidence"][0]
@@ -87,41 +74,12 @@ def test_a_dying_driver_is_a_finding_and_leaves_the_rest(tmp_path, code, words):
 
 
 def test_report_is_written_when_every_driver_crashes(tmp_path):
-    vendors = bad_driver(tmp_path, tiny_driver.SEGFAULT)
+    vendors = tiny_driver.registered(tmp_path, tiny_driver.SEGFAULT)
     result = syclcheck("report", "--runtime", runtime("2025.1.0"), cwd=tmp_path, OCL_ICD_VENDORS=vendors)
     (saved,) = tmp_path.glob("*.zip")
     assert result.status == 0
     assert syclcheck("explain", saved, "--format", "json").finding("icd-crash")["status"] == "fail"
     assert not list(tmp_path.glob("core*"))
-
-
-def processes_in(folder):
-    found = []
-    for process in Path("/proc").glob("[0-9]*"):
-        try:
-            found += [process.name] * os.readlink(process / "cwd").startswith(str(folder))
-        except OSError:
-            continue
-    return found
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interruption_leaves_nothing_behind(tmp_path, number):
-    (scratch := tmp_path / "scratch").mkdir()
-    environment = clean_environment(OCL_ICD_VENDORS=bad_driver(tmp_path, tiny_driver.HANG), TMPDIR=scratch)
-    # A shell's background jobs start with SIGINT ignored.
-    default_signal = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-    with subprocess.Popen(
-        [*COMMAND, "probe"], env=environment, cwd="/", stderr=subprocess.PIPE, **default_signal
-    ) as running:
-        while not processes_in(scratch):
-            assert running.poll() is None
-            time.sleep(0.05)
-        time.sleep(0.5)
-        running.send_signal(number)
-        assert b"Traceback" not in running.communicate()[1]
-    assert running.returncode == 128 + number
-    assert (processes_in(scratch), list(scratch.iterdir())) == ([], [])
 
 
 def test_twenty_runs_at_once_change_nothing(tmp_path, cpu_only):

@@ -85,3 +85,34 @@ def test_a_gpu_only_program_fails_on_a_cpu_as_predicted(lab):
     sandbox = on(lab, "2025.3")
     assert app(sandbox, "for-battlemage").finding("no-device-image")["status"] == "fail"
     assert "No kernel named" in sandbox.run("/lab/programs/for-battlemage").err
+
+
+def script(scratch, *lines):
+    (scratch / "wrapper").write_text("\n".join(["#!/bin/sh", *lines, ""]))
+    (scratch / "wrapper").chmod(0o755)
+    return scratch / "wrapper"
+
+
+@pytest.mark.parametrize("selector", ["export ONEAPI_DEVICE_SELECTOR='*:*'", "unset ONEAPI_DEVICE_SELECTOR"])
+def test_a_scripts_own_selector_brings_no_device_back(lab, scratch, selector):
+    wrapper = script(scratch, selector, "exec /lab/programs/global-queue")
+    result = on(lab.with_gpus(1), "2025.3").syclcheck("app", "--format", "json", "--run", wrapper)
+    assert (result.status, result.problems) == (1, [("global-queue", "fail")])
+
+
+@pytest.mark.parametrize(
+    "driver", [f"export OCL_ICD_FILENAMES={ICPX['2025.3']}/lib/libintelocl.so", "unset ZE_ENABLE_ALT_DRIVERS"]
+)
+def test_a_script_that_brings_a_driver_back_never_passes(lab, scratch, driver):
+    wrapper = script(scratch, "unset ONEAPI_DEVICE_SELECTOR", driver, "exec /lab/programs/global-queue")
+    result = on(lab.with_gpus(1), "2025.3").syclcheck("app", "--format", "json", "--run", wrapper)
+    assert (result.status, result.problems) == (3, [("global-queue", "error")])
+
+
+@pytest.mark.parametrize("library", ["libsycl.so.8", "libur_loader.so.0"])
+@pytest.mark.parametrize("size", [0, 10, 3000, 100_000])
+def test_a_library_cut_short_is_named(lab, scratch, library, size):
+    (scratch / library).write_bytes((ICPX["2025.3"] / "lib" / library).read_bytes()[:size])
+    result = app(lab.having(LD_LIBRARY_PATH=f"{scratch}:{wheel('2025.3.2')}/lib"), "queue-in-main")
+    assert result.problems == [("runtime-not-found", "fail")]
+    assert f"{scratch / library} is cut short" in result.finding("runtime-not-found")["summary"]

@@ -10,9 +10,9 @@ import pytest
 from tests.lab.machines import RENDER_GID, Machine, copy_of_wheel, remove
 from tests.lab.sandbox import A770, B580, ICPX, LIBRARIES, POCL, ROOT, UHD770, wheel
 from tests.support import tiny_driver
-from tests.support.command import probe
+from tests.support.command import execute, probe
 from tests.support.tiny_driver import register
-from tests.support.wheels import LAB
+from tests.support.wheels import LAB, RELEASES
 
 CARD, IGPU = "0000:03:00.0", "0000:00:02.0"
 GPU_ICD = f"{LIBRARIES}/intel-opencl/libigdrcl.so"
@@ -68,7 +68,7 @@ class TestHealthy:
 
     def test_pocl_alone(self, lab):
         result = lab.with_pocl().probe()
-        assert (result.status, result.problems) == (0, [])
+        assert (result.status, result.problems) == (3, [])
         assert result.finding("context-build")["status"] == "pass"
         assert "SYCL was not tested" in lab.with_pocl().syclcheck("probe").out
 
@@ -435,3 +435,52 @@ def test_worth_knowing(lab):
     )
     assert [finding["status"] for finding in result.report["findings"]] == ["info", "info"]
     assert [trial["outcome"] for trial in result.trials("cached-bundle")] == ["ok"]
+
+
+class TestGates:
+    def test_a_gpu_and_no_runtime_is_no_pass(self, lab):
+        result = lab.with_gpus(1).probe("--ignore", "context-build")
+        assert (result.status, result.report["untested"]) == (3, "SYCL was not tested, because no runtime was found.")
+
+    @pytest.mark.parametrize("release", RELEASES)
+    def test_the_base_install_launches_from_a_queue(self, lab, release):
+        result = lab.with_pocl(2).using(release).probe()
+        assert (result.status, [trial["outcome"] for trial in result.trials("queue-launch")]) == (0, ["ok", "ok"])
+
+    def test_an_opencl_loader_with_no_driver(self, lab):
+        result = (
+            lab.using("2025.0.5").mounting({"/etc/OpenCL/vendors": None, f"{LIBRARIES}/intel-opencl": None}).probe()
+        )
+        assert result.finding("devices-found")["summary"] == "SYCL lists no device. No driver is installed."
+
+    @pytest.mark.parametrize("command", [("probe",), ("app", "--run", "/lab/programs/global-queue")], ids=str)
+    @pytest.mark.parametrize("size", ["4k", "16k", "128k"])
+    def test_a_nearly_full_tmpdir_is_named(self, lab, command, size):
+        sandbox = lab.with_pocl().having(LD_LIBRARY_PATH=f"{wheel('2025.3.2')}/lib", TMPDIR="/mnt")
+        arguments = sandbox.command("python3", "-m", "syclcheck", *command)
+        arguments[arguments.index("--unshare-uts") : 0] = ["--size", str(int(size[:-1]) * 1024), "--tmpfs", "/mnt"]
+        result = execute(arguments, sandbox.environment)
+        assert (result.status, "TMPDIR" in result.err) == (3, True), result.out
+
+    @pytest.mark.parametrize("limit", range(1, 11))
+    def test_too_few_processes_is_named(self, lab, limit):
+        sandbox = lab.with_pocl().using("2026.2.1").as_user()
+        result = sandbox.run("prlimit", f"--nproc={limit}", "python3", "-m", "syclcheck", "probe")
+        assert result.status == 0 or (result.status, "ulimit -u" in result.err) == (3, True), result.out + result.err
+
+    def test_drivers_write_no_log_or_dump_outside_the_scratch_folder(self, lab, scratch):
+        (scratch / "mine.log").write_text("mine")
+        logging = {
+            "UR_LOG_LOADER": f"level:debug;output:file,{scratch}/mine.log",
+            "UR_LOG_LEVEL_ZERO": "level:debug;output:file,mine.log",
+            "UMF_LOG": f"level:debug;output:file,{scratch}/umf.log",
+            "ZEL_ENABLE_LOADER_LOGGING": 1,
+            "IGC_ShaderDumpEnable": 1,
+            "SYCL_DUMP_IMAGES": 1,
+            "SYCL_DUMP_IMAGES_PREFIX": scratch / "image",
+            "LogApiCalls": 1,
+            "ForceLoggingDirectory": scratch,
+        }
+        sandbox = lab.with_gpus(1).using("2025.3.2").having(HOME=scratch, **logging).mounting({"/tmp": scratch})
+        assert sandbox.syclcheck("report", "--format", "json", cwd=scratch).trials("queue-launch")
+        assert {file.name: file.read_text() for file in scratch.iterdir()} == {"mine.log": "mine"}

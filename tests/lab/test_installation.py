@@ -2,8 +2,10 @@
 
 import hashlib
 import os
+import re
 import shutil
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -79,3 +81,29 @@ def test_base_install_is_small_and_leaves_a_runtime_alone(scratch, sources):
     environment = clean_environment(OCL_ICD_FILENAMES=scratch / "lib/libintelocl.so")
     result = execute([scratch / "bin/syclcheck", "probe", "--format", "json"], environment)
     assert result.problems == [("device0-only-build", "warn")]
+
+
+def ci_image(sandbox, scratch, **variables):
+    """As Intel's images are: Python with no pip, and a setvars.sh that has run and refuses to run again."""
+    assert not list(sandbox.root.glob("usr/lib/python3*/ensurepip"))
+    (scratch / "oneapi").mkdir()
+    (scratch / "oneapi/setvars.sh").write_text("return 3\n")
+    (scratch / "tools").mkdir()
+    (scratch / "tools/syclcheck").symlink_to("/project")
+    network = {path: path for path in ("/etc/resolv.conf", "/etc/hosts", "/etc/ssl/certs")}
+    indexes = {name: value for name, value in os.environ.items() if name.startswith(("PIP_INDEX", "PIP_CERT", "SSL_"))}
+    job = sandbox.with_pocl().using("2026.2.1").mounting({"/opt/intel/oneapi": scratch / "oneapi", **network})
+    return job.having(PYTHONPATH="", HOME=scratch, SETVARS_COMPLETED=1, **indexes, **variables)
+
+
+def test_the_action_on_an_image_with_no_pip(own_root, scratch):
+    script = textwrap.dedent((PROJECT / "action.yml").read_text().partition("run: |\n")[2])
+    job = ci_image(own_root, scratch, RUNNER_TEMP=scratch, GITHUB_ACTION_PATH="/project", SYCLCHECK_EXPECT="cpu")
+    result = job.run("bash", "-eo", "pipefail", "-c", script, cwd=scratch)
+    assert (result.status, "passed" in result.out) == (0, True), result.err
+
+
+def test_the_gitlab_recipe_on_an_image_with_no_pip(own_root, scratch):
+    lines = re.findall(r"(?m)^    - (.*)", (PROJECT / "docs/ci.md").read_text().partition("## GitLab")[2])
+    result = ci_image(own_root, scratch).run("bash", "-eo", "pipefail", "-c", "\n".join(lines), cwd=scratch)
+    assert (result.status, "Expected gpu; found 0" in (scratch / "syclcheck.xml").read_text()) == (1, True)

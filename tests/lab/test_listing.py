@@ -1,14 +1,16 @@
 """`list` against the real sycl-ls, and our tables against the releases' headers and ocloc."""
 
 import re
+from pathlib import Path
 
 import pytest
 
+from syclcheck.model import error_codes
 from syclcheck.model.abi import ABIS
 from syclcheck.model.hardware import family_of
 from tests.lab.machines import Machine
-from tests.lab.sandbox import B580, ICPX, UHD770
-from tests.support.wheels import runtime
+from tests.lab.sandbox import B580, ICPX, ROOT, UHD770
+from tests.support.wheels import run, runtime
 
 
 @pytest.mark.parametrize("release", ICPX)
@@ -64,3 +66,29 @@ def test_boot_options_keep_only_what_is_safe(lab, scratch):
     options = 'ro rootpw=hunter2 sshkey="ssh-rsa AAAA" i915.force_probe=56a0 mitigations=off -- secret'
     host = lab.mounting(Machine(scratch).set_file("/proc/cmdline", options).mounts).list().report["host"]
     assert host["boot_options"] == "ro rootpw=... sshkey=... i915.force_probe=56a0 mitigations=off"
+
+
+@pytest.mark.parametrize(("abi", "prefix"), [(7, ICPX["2024.2"]), (8, "2025.0.5"), (8, "2025.1.0"), (8, "2025.3.2")])
+def test_handler_offsets_are_the_headers(scratch, abi, prefix):
+    prefix = runtime(prefix) if isinstance(prefix, str) else prefix
+    headers = f"-I{prefix}/include", f"-I{prefix}/include/sycl"
+    library = f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lsycl"
+    source = Path(__file__).with_name("handler_offsets.cpp")
+    run("g++", "-std=c++17", "-w", "-fno-access-control", *headers, source, "-o", scratch / "offsets", *library)
+    printed = dict(line.split() for line in run(scratch / "offsets").splitlines())
+    assert {name: int(offset) for name, offset in printed.items()} == ABIS[abi].handler_offsets
+
+
+def test_level_zero_error_names_are_the_headers():
+    header = (ROOT / "usr/include/level_zero/ze_api.h").read_text()
+    defined = {int(code, 16): name for name, code in re.findall(r"ZE_RESULT_ERROR_(\w+) = (0x7\w+)", header)}
+    assert len(defined) > 35
+    assert {code: error_codes.LEVEL_ZERO.get(code) for code in defined} == defined
+
+
+@pytest.mark.parametrize("value", ["acc", "*:fpga", "opencl:fpga,gpu"])
+def test_fpga_is_not_suggested_to_a_release_that_rejects_it(lab, value):
+    finding = lab.with_gpus(1).using("2026.2.1").having(ONEAPI_DEVICE_SELECTOR=value).list().finding("device-selector")
+    assert finding["status"] == "fail"
+    assert "fpga" not in finding["fix"]
+    assert "tried here: works" in finding["fix"]

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support.command import syclcheck
 from tests.support.recorded import FIXTURES, UNLIKE_PAIR, recorded
 
@@ -29,3 +31,21 @@ def test_the_odd_nodes_of_a_cluster(tmp_path):
     assert "Odd out     2 reports: n00.json, n17.json" in result.out
     assert "driver: level_zero gpu" in result.out
     assert syclcheck("diff", tmp_path / "n01.json", tmp_path / "n02.json").status == 0
+
+
+def test_a_node_that_left_no_report_is_the_odd_one(tmp_path):
+    (tmp_path / "dead.json").touch()
+    result = syclcheck("diff", SAVED, SAVED, tmp_path / "dead.json", "--format", "json")
+    odd = json.loads(result.out)["groups"][1]
+    assert (result.status, odd["reports"], "is empty" in odd["differences"][0]["value"]) == (1, ["dead.json"], True)
+
+
+@pytest.mark.real
+def test_one_machine_does_not_differ_from_itself(tmp_path):
+    home = tmp_path / "alice"
+    machine = {"HOME": home, "LD_LIBRARY_PATH": f"{home}/thesis/lib:/srv/apollo/lib:{home}/lib", "cwd": tmp_path}
+    syclcheck("report", "-o", "report.zip", **machine)
+    syclcheck("probe", "-o", "probe.json", **machine)
+    syclcheck("probe", "--select", "devices-found", "-o", "selected.json", **machine)
+    result = syclcheck("diff", "report.zip", "probe.json", "selected.json", **machine)
+    assert result.status == 0, result.out

@@ -1,12 +1,18 @@
+import gzip
 import io
 import json
+import tarfile
+import textwrap
 import zipfile
 
 import pytest
 
+from syclcheck.cli import publishing
+from syclcheck.cli.running import explain
+from syclcheck.errors import BadInput
 from syclcheck.report.archive import archive
 from tests.support.command import syclcheck
-from tests.support.recorded import FIXTURES, UNLIKE_PAIR, recorded
+from tests.support.recorded import FIXTURES, NAMES, UNLIKE_PAIR, recorded
 
 SAVED = (FIXTURES / f"{UNLIKE_PAIR}.json").read_text()
 ZIPPED = archive(recorded(UNLIKE_PAIR))
@@ -43,18 +49,99 @@ def test_refusals_name_the_cause(tmp_path, command, kind):
     assert (result.status, words in result.err) == (2, True), result.err
 
 
+def each_line(lead):
+    return "".join(f"{lead(number)}{line}\n" for number, line in enumerate(SAVED.splitlines()))
+
+
+def tarred(content):
+    buffer, member = io.BytesIO(), tarfile.TarInfo("out/node1.json")
+    member.size = len(content)
+    with tarfile.open(fileobj=buffer, mode="w:gz") as made:
+        made.addfile(member, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+SAVED_AS = {
+    "zip": ZIPPED,
+    "zipped again": zipped("syclcheck-report.zip", ZIPPED),
+    "zip with backslashes": zipped("unpacked\\report.json", SAVED),
+    "zipped output": zipped("preflight/node1.json", SAVED),
+    "gzip": gzip.compress(SAVED.encode()),
+    "tar": tarred(SAVED.encode()),
+    "powershell": SAVED.encode("utf-16"),
+    "big-endian": SAVED.encode("utf-16-be"),
+    "bom": SAVED.encode("utf-8-sig"),
+    "fence": f"It fails with {{this}}:\n```json\n{SAVED}```\nAny idea?".replace("\n", "\r\n"),
+    "prompt": f"$ syclcheck probe --format json\n{SAVED}$ ",
+    "one line": f"result: {json.dumps(json.loads(SAVED))} (exit 1)",
+    "sorted keys": f"$ jq -S\n{json.dumps(json.loads(SAVED), indent=2, sort_keys=True)}",
+    "colours": each_line(lambda _: "\x1b[1;34m"),
+    "curly quotes": "See:\n"
+    + SAVED.replace('"schema_version"', "\u201cschema_version\u201d").replace("\n  ", "\n\xa0 "),
+    "quoted": "She wrote:\n" + each_line(lambda _: "> "),
+    "quoted twice": each_line(lambda _: "> > "),
+    "pdsh": each_line(lambda _: "n01: "),
+    "timestamps": each_line(lambda number: f"2027-01-01T00:00:{number % 60:02}.{number:07}Z "),
+    "line numbers": each_line(lambda number: f"{number:6}\t"),
+}
+
+
+@pytest.mark.parametrize("how", SAVED_AS)
+def test_however_it_was_saved(tmp_path, how):
+    content = SAVED_AS[how]
+    (tmp_path / "saved").write_bytes(content if isinstance(content, bytes) else content.encode())
+    assert explain(str(tmp_path / "saved")) == recorded(UNLIKE_PAIR)
+
+
+def test_from_a_pipe():
+    assert contains(syclcheck("explain", "-", "--format", "json", stdin=ZIPPED).report, json.loads(SAVED))
+
+
 @pytest.mark.parametrize(
-    "content",
+    ("text", "words"),
     [
-        ZIPPED,
-        SAVED.encode("utf-16"),
-        SAVED.encode("utf-8-sig"),
-        "".join(f"n01: {line}\n" for line in SAVED.splitlines()).encode(),
+        (f"```\n{SAVED[:20_000]}\n```", "is truncated"),
+        (SAVED[3000:], "its start is missing"),
+        (textwrap.fill(SAVED, 60), "changed in copying"),
+        (json.dumps({"body": SAVED}), "not a syclcheck report"),
+        (each_line(lambda _: "n01: ") + each_line(lambda _: "n02: ").replace("B580", "B570"), "holds 2 reports"),
     ],
-    ids=["zip", "powershell", "bom", "pdsh"],
+    ids=["end cut", "start cut", "wrapped", "escaped", "two nodes"],
 )
-def test_however_it_was_saved(content):
-    assert syclcheck("explain", "-", "--format", "json", stdin=content).report == json.loads(SAVED)
+def test_a_report_that_cannot_be_shown_is_never_mined_as_a_log(tmp_path, text, words):
+    (tmp_path / "saved").write_text(text)
+    with pytest.raises(BadInput, match=words):
+        explain(str(tmp_path / "saved"))
+
+
+def test_two_reports_in_one_zip_are_refused_by_explain_and_compared_by_diff(tmp_path):
+    with zipfile.ZipFile(tmp_path / "both.zip", "w") as both:
+        both.writestr("a/report.json", SAVED)
+        both.writestr("b/report.json", SAVED.replace("B580", "B570"))
+    refused = syclcheck("explain", tmp_path / "both.zip")
+    assert (refused.status, "b/report.json" in refused.err) == (2, True)
+    assert syclcheck("diff", tmp_path / "both.zip").status == 1
+
+
+def test_a_log_whose_first_line_is_json_is_a_log(tmp_path):
+    (tmp_path / "log").write_text('{"level": "info"}\nlibsycl.so.8: cannot open shared object file\n')
+    assert explain(str(tmp_path / "log")).findings[0].check == "runtime-not-found"
+
+
+@pytest.mark.parametrize("lead", ["", "> "])
+@pytest.mark.parametrize("format_name", ["markdown", "table", "junit"])
+@pytest.mark.parametrize("name", NAMES)
+def test_in_syclchecks_own_output_only_what_it_reported_counts(tmp_path, name, format_name, lead):
+    report = recorded(name)
+    (tmp_path / "output").write_text(textwrap.indent(publishing.as_text(report, format_name), lead, lambda _: True))
+    found = {finding.check for finding in explain(str(tmp_path / "output")).findings if finding.is_problem}
+    assert found == {finding.check for finding in report.findings if finding.is_problem}
+
+
+def test_an_error_beside_healthy_output_is_still_found(tmp_path):
+    healthy = publishing.as_text(recorded("pocl-2026.2"), "markdown")
+    (tmp_path / "issue").write_text(f"{healthy}\nBut: libsycl.so.8: cannot open shared object file\n")
+    assert explain(str(tmp_path / "issue")).findings[0].check == "runtime-not-found"
 
 
 def contains(whole, part):

@@ -4,6 +4,7 @@ import struct
 
 SEGFAULT = bytes.fromhex("31c0 c60000")  # xor eax, eax; mov byte [rax], 0
 HANG = bytes.fromhex("b822000000 0f05 ebf7")  # pause(), for ever
+FORK_THEN_SEGFAULT = bytes.fromhex("b839000000 0f05 85c0 7405") + SEGFAULT + HANG  # The child hangs on.
 
 
 def write(path, machine_code):
@@ -27,3 +28,15 @@ def register(folder, name, library):
     folder.mkdir(parents=True, exist_ok=True)
     (folder / f"{name}.icd").write_text(f"{library}\n")
     return folder
+
+
+def printing(text):
+    """Machine code that writes the text to standard error, and then crashes."""
+    data = text.encode()
+    write_it = bytes.fromhex("b801000000 bf02000000 488d350c000000 ba") + struct.pack("<I", len(data)) + b"\x0f\x05"
+    return write_it + SEGFAULT + data
+
+
+def registered(folder, machine_code):
+    """A vendors folder whose one driver runs this code."""
+    return register(folder / "vendors", "bad", write(folder / "libbad.so", machine_code))

@@ -43,10 +43,12 @@ def devices_found(scope: Scope) -> Iterator[Verdict]:
         evidence = [scope.listing.message, *(why_not_listed(device) for device in scope.driver_only)]
         causes = scope.findings_about({gpu.id for gpu in scope.lost_gpus})
         evidence += [cause.summary for cause in causes] or [f"{gpu.label} is not listed." for gpu in scope.lost_gpus]
-        summary = (
-            "SYCL lists no device." if scope.listing.ok else "SYCL stops with an error when asked for its devices."
-        )
-        fix = GET_A_DRIVER if scope.listing.ok else "Act on the runtime's message."
+        # oneAPI 2025.0 throws this where an OpenCL loader is installed and has no driver to load.
+        found_none = scope.listing.ok or (not scope.driver_only and "INVALID_VALUE" in scope.listing.message)
+        summary = "SYCL lists no device." if found_none else "SYCL stops with an error when asked for its devices."
+        if found_none and not (scope.driver_only or scope.hidden or scope.lost_gpus or scope.icds):
+            summary = "SYCL lists no device. No driver is installed."
+        fix = GET_A_DRIVER if found_none else "Act on the runtime's message."
         fix = next((cause.fix for cause in causes if cause.fix), fix)
         verdict = Verdict("fail", summary, evidence, fix, about=[NO_DEVICE])
         yield replace(verdict, devices=[gpu.id for gpu in scope.lost_gpus])

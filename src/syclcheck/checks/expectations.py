@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ..model.expectations import Expectation, version_numbers
-from ..model.facts import Device
+from ..model.facts import Device, Runtime
 from .base import Check, Layer, Verdict
 from .scope import Scope
 from .wording import listed, size
@@ -16,15 +16,8 @@ FIRST_BUILD_NUMBER = 10000
 def expectations(scope: Scope) -> Iterator[Verdict]:
     if not scope.expectations:
         return
-    version = scope.runtime.version if scope.runtime else None
-    unmet = [
-        _unmet(
-            scope,
-            f"Expected {wanted.text}; found {version or ('an unknown release' if scope.runtime else 'no runtime')}.",
-        )
-        for wanted in scope.expectations
-        if wanted.subject == "runtime" and not (version and wanted.holds_for(version_numbers(version)))
-    ]
+    releases = [wanted for wanted in scope.expectations if wanted.subject == "runtime"]
+    unmet = [_unmet(scope, summary) for wanted in releases if (summary := _wrong_runtime(scope.runtime, wanted))]
     qualities = [wanted for wanted in scope.expectations if wanted.subject in ("aspect", "memory", "driver")]
     kinds = [wanted for wanted in scope.expectations if wanted.subject == "devices"]
     if qualities and not kinds:
@@ -41,6 +34,16 @@ def expectations(scope: Scope) -> Iterator[Verdict]:
             found = found or [f"SYCL lists {listed(device.label for device in scope.devices) or 'no device'}."]
             unmet.append(_unmet(scope, f"Expected {wanted}; found {count}.", found))
     yield from unmet or [Verdict("pass", f"Met: {', '.join(wanted.text for wanted in scope.expectations)}.")]
+
+
+def _wrong_runtime(runtime: Runtime | None, wanted: Expectation) -> str | None:
+    if not runtime:
+        return f"Expected {wanted.text}; found no runtime."
+    if runtime.origin == "bundled" and not runtime.active:
+        return f"Expected {wanted.text}; found only syclcheck's own runtime, which this job's programs do not load."
+    if runtime.version and wanted.holds_for(version_numbers(runtime.version)):
+        return None
+    return f"Expected {wanted.text}; found {runtime.version or 'an unknown release'}."
 
 
 def _unmet(scope: Scope, summary: str, found: Sequence[str] = ()) -> Verdict:

@@ -67,7 +67,7 @@ def _selector(scope: Scope, value: str) -> Verdict:
     hidden, rejection = scope.hidden_by(SELECTOR), _rejection(scope, SELECTOR)
     evidence, ids = [rejection or "", *_hides(hidden)], [device.id for device in hidden]
     try:
-        targets = selector.parse(value)
+        targets = selector.parse(value, scope.abi)
     except selector.Mistake as mistake:
         setting = f"{SELECTOR}={value}"
         pointed = f"{setting}\n{' ' * (len(SELECTOR) + 1)}{mistake.pointer}"
@@ -110,7 +110,7 @@ def _corrected(scope: Scope, value: str) -> str | None:
         same = [device.selector for device in scope.known if (device.backend, device.type) == triple.group(1, 2)]
         if selector.correct(value) not in same and int(triple[3]) < len(same):
             return same[int(triple[3])]
-    return selector.correct(value)
+    return selector.correct(value, scope.abi)
 
 
 def selector_in_listing(scope: Scope) -> Iterator[Guess]:
@@ -135,7 +135,7 @@ def device_filter(scope: Scope) -> Iterator[Verdict]:
             continue
         hidden, rejection = scope.hidden_by(variable), _rejection(scope, variable)
         terms = value.lower().replace("pi_", "").replace("level0", "level_zero").replace(",", ";")
-        translated = {} if SELECTOR in scope.variables else {SELECTOR: selector.correct(terms)}
+        translated = {} if SELECTOR in scope.variables else {SELECTOR: selector.correct(terms, scope.abi)}
         change: Environment = {variable: None, **translated}
         if (hidden or rejection) and not scope.devices:
             summary = f"{variable}={value} is obsolete, and leaves no device."

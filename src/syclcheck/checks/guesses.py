@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..model.facts import Snapshot
+from ..model.facts import OWN_FORMAT, Snapshot
 from ..model.findings import Finding, Status
 from . import catalog
 from .base import Check, Layer
@@ -29,7 +29,7 @@ def patterns() -> list[str]:
 def guess(snapshot: Snapshot) -> tuple[Finding, ...]:
     assert snapshot.pasted
     scope, excerpts = Scope(snapshot, None), snapshot.pasted.excerpts
-    # syclcheck's own output is the result of experiments, and its advice is full of words that look like symptoms.
+    # What syclcheck reported is the result of experiments, and outweighs any guess.
     if reported := [check for check in catalog().values() if _reported(check) in excerpts]:
         return tuple(
             _finding(check, "warn", f"Likely, as syclcheck reported it: {_about(check)}", [excerpts[_reported(check)]])
@@ -40,6 +40,9 @@ def guess(snapshot: Snapshot) -> tuple[Finding, ...]:
     has_causes = scored and scored[0][0] > REMARK
     if not has_causes and (snapshot.devices or snapshot.pasted.error_codes):
         summary = "Nothing here points to a known fault, but text cannot show that devices work."
+        findings.append(Finding(check="context-build", status="info", summary=summary, confirm="syclcheck probe"))
+    elif not findings and OWN_FORMAT in snapshot.pasted.formats:
+        summary = "This is syclcheck's own output, and it reports no failure and no warning."
         findings.append(Finding(check="context-build", status="info", summary=summary, confirm="syclcheck probe"))
     return tuple(findings)
 

@@ -73,6 +73,12 @@ def global_queue(scope: Scope) -> Iterator[Verdict]:
         yield Verdict("skip", "The command never loaded libsycl.", evidence)
     elif run.reached_main is None:
         yield Verdict("error", "The loader's log does not show whether main was reached.", evidence)
+    elif run.reached_main and run.drivers_loaded:
+        summary = (
+            f"syclcheck could not hide every device: the command loaded {listed(run.drivers_loaded)}. "
+            "It may set OCL_ICD_FILENAMES, OCL_ICD_VENDORS or ZE_ENABLE_ALT_DRIVERS itself, as setvars.sh does."
+        )
+        yield Verdict("error", summary, fix="Set up the environment first, and give syclcheck the program itself.")
     elif run.reached_main and run.signal:
         fix = "Catch sycl::exception where the queue is made, to exit with a message."
         yield Verdict("info", "With no device it reaches main, and dies later: not at start-up.", evidence, fix)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from ..model.abi import ABIS
 from ..model.facts import Linkage, Trial
 from ..model.findings import Status
-from ..model.libraries import CXX_LIBRARY, runtime_on_path
+from ..model.libraries import CXX_LIBRARY, LOADER_GAVE_UP, runtime_on_path
 from .base import Check, Layer, Verdict, github
 from .problems import LISTING_DIED, RUNTIME_UNUSABLE, unloadable
 from .scope import Scope
@@ -140,11 +140,20 @@ def program_finds_runtime(scope: Scope) -> Iterator[Verdict]:
     if not program.needs and (refusal := next(filter(None, refusals), None)):
         yield Verdict("fail", "A program that the command starts cannot be loaded.", [refusal[0]])
         return
+    linkage = scope.snapshot.linkages[0]
+    gave_up = [problem for problem in linkage.problems if problem.startswith(LOADER_GAVE_UP)]
+    if program.damaged:
+        summary = f"It cannot start, because {listed(program.damaged)} is cut short or damaged."
+        yield Verdict("fail", summary, gave_up, "Reinstall the package that the file belongs to.")
+        return
+    if gave_up and not linkage.resolved:
+        fix = "Copy or build the program again, and reinstall any library that the message names."
+        yield Verdict("fail", "The system's loader cannot load it, so it or a library is damaged.", gave_up, fix)
+        return
     if not program.needs:
         yield Verdict("skip", "It does not link libsycl. If it loads a SYCL library later, give that library instead.")
         return
-    linkage = scope.snapshot.linkages[0]
-    abi = ABIS.get(int(program.needs.rpartition(".")[2]))
+    abi = ABIS.get(int(program.needs.split(".")[2]))
     needs = f"{program.needs} (oneAPI {abi.year})" if abi else program.needs
     installed = {**scope.host.other_runtimes, **{r.path: r.version for r in scope.snapshot.runtimes}}
     absent = [name for name, path in linkage.resolved.items() if not path]
@@ -182,9 +191,11 @@ def program_finds_runtime(scope: Scope) -> Iterator[Verdict]:
         )
     elif versions := [problem for problem in linkage.problems if "not found (required by" in problem]:
         yield Verdict("fail", "A library that it would load is too old.", versions[:5], "Update that library.")
+    elif gave_up:
+        yield Verdict("fail", "The system's loader cannot load it, so it or a library is damaged.", gave_up)
     else:
         yield Verdict(
-            "pass", f"It needs {needs} and would load {linkage.resolved[program.needs]}, which has its symbols."
+            "pass", f"It needs {needs} and would load {linkage.resolved.get(program.needs)}, which has its symbols."
         )
 
 

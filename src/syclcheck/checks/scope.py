@@ -68,6 +68,10 @@ class Scope:
         return [f for f in self.findings if f.is_notable and device_ids.intersection(f.devices)]
 
     @property
+    def abi(self) -> int | None:
+        return self.runtime.abi if self.runtime else None
+
+    @property
     def tests_sycl(self) -> bool:
         return bool(self.runtime and not self.runtime.untestable)
 

@@ -5,7 +5,23 @@ import click
 from . import options
 
 
-@click.command(short_help="Check a SYCL program: what it loads, and whether it starts with no device.")
+class AppCommand(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """In `app --run ./program -o FILE`, the file may well be meant for the program's own results."""
+        ours = args[: args.index("--")] if "--" in args else list(args)
+        rest = super().parse_args(ctx, args)
+        program = next(iter(ctx.params.get("command") or ()), None)
+        after_program = ours[ours.index(program) + 1 :] if program in ours and ctx.params["run"] else []
+        if any(word.startswith(("-o", "-vo", "--output", "--force")) for word in after_program):
+            raise click.UsageError(
+                "it is unclear whether the options after the program are its own. "
+                "Put syclcheck's options first, then --, then the program and its options.",
+                ctx,
+            )
+        return rest
+
+
+@click.command(cls=AppCommand, short_help="Check a SYCL program: what it loads, and whether it starts with no device.")
 @click.argument("command", metavar="PROGRAM [ARGS...]", nargs=-1, required=True, type=click.Path())
 @click.option("--run", is_flag=True, help="Also run the command with no device visible. Put -- before it.")
 @options.select
@@ -13,6 +29,7 @@ from . import options
 @options.fail_on
 @options.output_format("table", "json", "junit", "markdown")
 @options.outputs
+@options.force
 @options.timeout
 @options.verbose
 def app(
@@ -23,6 +40,7 @@ def app(
     fail_on: str | None,
     format_name: str,
     outputs: tuple[str, ...],
+    force: bool,
     timeout: float | None,
     verbose: bool,
 ) -> None:
@@ -34,6 +52,6 @@ def app(
 
     if command[1:] and not run:
         raise click.UsageError("arguments for the program need --run")
-    destinations = publishing.destinations(outputs)
+    destinations = publishing.destinations(outputs, force)
     report = running.app(command, run, select, ignore, timeout or options.DEFAULT_TIMEOUT)
     publishing.conclude(report, format_name, destinations, fail_on or "fail", verbose)

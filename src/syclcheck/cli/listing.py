@@ -29,18 +29,17 @@ def list_devices(
 def _like_sycl_ls(runtimes: tuple[str, ...], timeout: float, ignore_selectors: bool) -> None:
     from ..collect.terse import list_tersely
     from ..render import sycl_ls
-    from .streams import say_lines
+    from .streams import complain, say_lines
 
     answers = list_tersely(runtimes, timeout, ignore_selectors)
     for answer in answers:
         filters = {} if ignore_selectors else sycl_ls.filters_in(os.environ, answer["abi"])
-        say_lines(sycl_ls.banner(filters), to_stderr=True)
+        for line in sycl_ls.banner(filters):
+            complain(line)
         if answer["outcome"] == "ok":
             say_lines(sycl_ls.terse(answer["devices"], numbered=not filters) or [sycl_ls.NO_PLATFORMS])
         else:
             ending = "SYCL Exception encountered" if answer["outcome"] == "failed" else f"SYCL {answer['outcome']}"
-            say_lines(
-                [f"{ending}: {answer.get('signal', '')} {answer['message']}".replace(":  ", ": ")], to_stderr=True
-            )
+            complain(f"{ending}: {answer.get('signal', '')} {answer['message']}".replace(":  ", ": "))
     if not answers:
         say_lines(["No SYCL runtime that syclcheck can drive was found."], to_stderr=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import click
@@ -12,11 +12,14 @@ LONGEST_TIMEOUT = 86_400
 FAIL_ON = ("fail", "warn", "never")
 
 
+def split_at_commas(values: Iterable[str]) -> tuple[str, ...]:
+    return tuple(word.strip() for value in values for word in value.split(",") if word.strip())
+
+
 def comma_separated(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
-    words = tuple(word.strip() for value in values for word in value.split(",") if word.strip())
-    if values and not words:
+    if not all(split_at_commas([value]) for value in values):  # As from a variable that is not set.
         raise click.BadParameter("it is empty")
-    return words
+    return split_at_commas(values)
 
 
 def complete_check(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
@@ -33,7 +36,13 @@ def _seconds(context: click.Context, parameter: click.Parameter, value: float | 
 
 
 def output_format(*choices: str) -> Callable[[Any], Any]:
-    return click.option("--format", "format_name", type=click.Choice(choices), default=choices[0], show_default=True)
+    return click.option(
+        "--format",
+        "format_name",
+        type=click.Choice(choices, case_sensitive=False),
+        default=choices[0],
+        show_default=True,
+    )
 
 
 def _check_ids(name: str, description: str) -> Callable[[Any], Any]:
@@ -65,7 +74,9 @@ compile_too = click.option(
     "--compile", "compile_too", is_flag=True, help="Also compile and run C++ reproducers with icpx."
 )
 fail_on = click.option(
-    "--fail-on", type=click.Choice(FAIL_ON), help="The mildest finding that gives exit status 1.  [default: fail]"
+    "--fail-on",
+    type=click.Choice(FAIL_ON, case_sensitive=False),
+    help="The mildest finding that gives exit status 1.  [default: fail]",
 )
 outputs = click.option(
     "-o",
@@ -75,4 +86,5 @@ outputs = click.option(
     type=click.Path(dir_okay=False),
     help="Also write a .json, .xml (JUnit), .md or .txt file; {host} becomes the host name. Repeatable.",
 )
+force = click.option("--force", is_flag=True, help="Let --output replace a file that syclcheck did not write.")
 verbose = click.option("-v", "--verbose", is_flag=True, help="Show everything.")

@@ -21,6 +21,7 @@ from . import options
 @options.fail_on
 @options.output_format("table", "json", "junit", "markdown")
 @options.outputs
+@options.force
 @options.timeout
 @options.peer_copy
 @options.compile_too
@@ -37,13 +38,17 @@ from . import options
     help="Read [tool.syclcheck] from this file, not the nearest pyproject.toml.",
 )
 @options.verbose
-def probe(config: str | None, format_name: str, outputs: tuple[str, ...], verbose: bool, **given: Any) -> None:
+def probe(
+    config: str | None, format_name: str, outputs: tuple[str, ...], force: bool, verbose: bool, **given: Any
+) -> None:
     """Check the set-up, build and run a kernel on each device, and give a verdict.
 
-    Exit status: 0 nothing failed; 1 a finding reached --fail-on; 2 bad usage; 3 syclcheck could not tell.
+    Exit status: 0 a kernel ran through SYCL and nothing failed; 1 a finding reached --fail-on; 2 bad usage;
+    3 syclcheck could not tell, or SYCL was not tested.
     """
-    from . import publishing, running, settings
+    from . import publishing, running, settings, unquoted
 
+    unquoted.refuse_eaten_counts(given["expect"])
     chosen = settings.load(config).overridden_by(**given)
-    destinations = publishing.destinations(outputs)
+    destinations = publishing.destinations(outputs, force)
     publishing.conclude(running.probe(chosen, "probe"), format_name, destinations, chosen.fail_on, verbose)

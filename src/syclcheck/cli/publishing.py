@@ -5,21 +5,39 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import BadInput
 from ..model.findings import Report, exit_status
 from ..render import machine_readable
-from . import files, streams
+from . import streams
+
+if TYPE_CHECKING:
+    from . import files
 
 FORMATS = {".json": "json", ".xml": "junit", ".md": "markdown", ".txt": "table"}
 
 
-def destinations(outputs: Sequence[str]) -> dict[str, str]:
-    """Each file with its format. Mistakes are refused before anything runs."""
-    for output in outputs:
-        if os.path.splitext(output)[1].lower() not in FORMATS:
-            raise BadInput(f"--output {output}: the format comes from the extension, one of {', '.join(FORMATS)}")
-    return {files.writable(output): FORMATS[os.path.splitext(output)[1].lower()] for output in outputs}
+class Destination(NamedTuple):
+    file: files.OutputFile
+    format_name: str
+
+
+def destinations(outputs: Sequence[str], force: bool) -> list[Destination]:
+    """Mistakes are refused before anything runs."""
+    return [_destination(output, force) for output in outputs]
+
+
+def _destination(output: str, force: bool) -> Destination:
+    from ..report.ownership import is_own_output
+    from . import files
+
+    format_name = FORMATS.get(os.path.splitext(output)[1].lower())
+    if not format_name:
+        raise BadInput(f"--output {output}: the format comes from the extension, one of {', '.join(FORMATS)}")
+    file = files.OutputFile(files.with_host_name(output), force, is_own_output)
+    file.check()
+    return Destination(file, format_name)
 
 
 def as_text(
@@ -44,17 +62,33 @@ def show(report: Report, format_name: str, verbose: bool = False, fail_on: str =
     (streams.say_bytes if format_name in ("json", "junit") else streams.say)(text)
 
 
-def conclude(report: Report, format_name: str, files_wanted: dict[str, str], fail_on: str, verbose: bool) -> None:
+def conclude(report: Report, format_name: str, wanted: Sequence[Destination], fail_on: str, verbose: bool) -> None:
     show(report, format_name, verbose, fail_on)
-    for path, its_format in files_wanted.items():
-        files.write(path, as_text(report, its_format, fail_on=fail_on).encode(), overwrite=True)
+    for destination in wanted:
+        _write(report, destination, fail_on)
     if os.environ.get("GITHUB_ACTIONS") == "true":
         # The runner reads commands from both streams, and a document on stdout must stay whole.
-        streams.write(machine_readable.github_annotations(report), to_stderr=format_name != "table")
-        if step_summary := os.environ.get("GITHUB_STEP_SUMMARY"):
-            try:
-                with open(step_summary, "a", encoding="utf-8") as file:
-                    file.write(as_text(report, "markdown"))
-            except OSError as error:
-                streams.say_lines([f"The step summary was not written: {error}"], to_stderr=True)
-    sys.exit(exit_status(report.findings, fail_on))
+        _publish_on_github(report, annotations_to_stderr=format_name != "table")
+    sys.exit(exit_status(report, fail_on))
+
+
+def _write(report: Report, destination: Destination, fail_on: str) -> None:
+    from ..report.ownership import sealed
+
+    text = as_text(report, destination.format_name, fail_on=fail_on)
+    destination.file.write(sealed(text.encode(), destination.format_name))
+
+
+def _publish_on_github(report: Report, annotations_to_stderr: bool) -> None:
+    """Annotations and the step summary are shown to whoever can see the repository, so they are redacted."""
+    from ..privacy.redaction import redact
+
+    report = redact(report)
+    streams.write(machine_readable.github_annotations(report), annotations_to_stderr)
+    if not (step_summary := os.environ.get("GITHUB_STEP_SUMMARY")):
+        return
+    try:
+        with open(step_summary, "a", encoding="utf-8") as file:
+            file.write(as_text(report, "markdown"))
+    except OSError as error:
+        streams.say_lines([f"The step summary was not written: {error.strerror}"], to_stderr=True)

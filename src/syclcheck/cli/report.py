@@ -1,12 +1,20 @@
 from __future__ import annotations
 
 import os
-from typing import Any
+import sys
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..errors import BadInput
 from . import options
+
+if TYPE_CHECKING:
+    from ..model.findings import Report
+
+DEFAULT_NAME = "syclcheck-report-%Y%m%d-%H%M%S.zip"
 
 
 @click.command(short_help="Write one redacted zip to attach to a bug report.")
@@ -15,10 +23,13 @@ from . import options
 @options.ignore
 @options.output_format("zip", "markdown", "json")
 @click.option(
-    "-o", "--output", type=click.Path(dir_okay=False), help="Where to write it; {host} becomes the host name."
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, allow_dash=True),
+    help="Where to write it, or - for standard output; {host} becomes the host name.",
 )
 @click.option("--force", is_flag=True, help="Overwrite the file if it exists.")
-@click.option("--no-redact", is_flag=True, help="Keep user and host names, home paths, addresses and UUIDs.")
+@click.option("--no-redact", is_flag=True, help="Keep names, paths, addresses and UUIDs. Secrets are still removed.")
 @options.timeout
 @options.peer_copy
 @options.compile_too
@@ -27,34 +38,45 @@ def report(format_name: str, output: str | None, force: bool, no_redact: bool, *
 
     --format markdown or json prints that part alone, or writes it to --output.
     """
-    import time
-
-    from ..render import summary
-    from ..report import archive
+    from ..privacy.redaction import redact
     from . import files, publishing, running, settings, streams
 
     if output and format_name == "zip":
         format_name = {".md": "markdown", ".json": "json"}.get(os.path.splitext(output)[1].lower(), "zip")
-    elif format_name == "zip":
-        output = time.strftime("syclcheck-report-%Y%m%d-%H%M%S.zip")
-    path = files.writable(output) if output else None
-    if path and os.path.lexists(path) and not force:
-        raise BadInput(f"{path} exists; --force overwrites it")
-    made = running.probe(settings.Settings().overridden_by(**given), "report", redacted=not no_redact)
-    if not path:
+    to_stdout = output == "-" or (not output and format_name != "zip")
+    if to_stdout and format_name == "zip" and sys.stdout.isatty():
+        raise BadInput("a zip cannot be shown in a terminal. Redirect it to a file, or add --format markdown.")
+    # With no name given, a free one is found when the file is written.
+    file = files.OutputFile(files.with_host_name(output or time.strftime(DEFAULT_NAME)), force or not output)
+    if not to_stdout:
+        file.check()
+
+    made = running.probe(settings.Settings().overridden_by(**given), "report")
+    made = made if no_redact else redact(made)
+    if to_stdout and format_name != "zip":
         publishing.show(made, format_name)
         return
-    content = archive.archive(made) if format_name == "zip" else publishing.as_text(made, format_name).encode()
-    files.write(path, content, overwrite=force)
-    projects = dict.fromkeys(finding.project for finding in made.findings if finding.project)
-    streams.say_lines(
-        [
-            f"Wrote {path} ({'not redacted' if no_redact else 'redacted'}): {summary.verdict(made)}",
-            *([f"The evidence points to {', '.join(projects)}."] if projects else []),
-            *(
-                ["Look through it, then paste its summary.md into the issue and attach the zip."]
-                if format_name == "zip"
-                else []
-            ),
-        ]
-    )
+    content = _zipped(made) if format_name == "zip" else publishing.as_text(made, format_name).encode()
+    if to_stdout:
+        streams.write_bytes(content)
+    elif output:
+        file.write(content)
+        streams.say_lines(_next_steps(made, file.path, format_name))
+    else:
+        streams.say_lines(_next_steps(made, file.write_under_a_free_name(content), format_name))
+
+
+def _zipped(made: Report) -> bytes:
+    from ..report.archive import archive
+
+    return archive(made)
+
+
+def _next_steps(made: Report, path: str, format_name: str) -> Iterator[str]:
+    from ..render import summary
+
+    yield f"Wrote {path} ({'redacted' if made.redacted else 'not redacted'}): {summary.verdict(made)}"
+    if projects := dict.fromkeys(finding.project for finding in made.findings if finding.project):
+        yield f"The evidence points to {', '.join(projects)}."
+    if format_name == "zip":
+        yield "Paste its summary.md into the issue, and attach the zip."

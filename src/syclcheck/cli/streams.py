@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from ..errors import BadInput
 from ..render.inert import for_ci_log, printable
@@ -19,20 +19,35 @@ PIPED_WIDTH = 100
 
 def write(text: str, to_stderr: bool = False, encoding: str | None = None) -> None:
     stream = sys.stderr if to_stderr else sys.stdout
-    try:
-        stream.buffer.write(text.encode(encoding or stream.encoding, errors="replace"))
+    write_bytes(text.encode(encoding or stream.encoding, errors="replace"), to_stderr)
+
+
+def write_bytes(content: bytes, to_stderr: bool = False) -> None:
+    stream = sys.stderr if to_stderr else sys.stdout
+    with _writing_to(stream):
+        stream.buffer.write(content)
         stream.buffer.flush()
+
+
+@contextmanager
+def _writing_to(stream: TextIO) -> Iterator[None]:
+    try:
+        yield
     except BrokenPipeError:
         # The reader has seen enough. Files are still written, and the exit status is still the verdict.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     except OSError as error:
-        raise BadInput(f"cannot write to standard {'error' if to_stderr else 'output'}: {error.strerror}") from None
+        raise BadInput(
+            f"cannot write to standard {'error' if stream is sys.stderr else 'output'}: {error.strerror}"
+        ) from None
 
 
 def complain(text: str) -> None:
-    """Says why the run ends. If even that cannot be written, the exit status must do."""
+    """For standard error. If even that cannot be written, the exit status must do."""
+    from ..privacy.secrets import Secrets
+
     with suppress(BadInput):
-        say(printable("message", text) + "\n", to_stderr=True)
+        say(printable("message", Secrets(os.environ).removed_from(text)) + "\n", to_stderr=True)
 
 
 def say(text: str, to_stderr: bool = False) -> None:
@@ -53,7 +68,7 @@ def drawn(draw: Callable[[int], Iterable[RenderableType]], for_stdout: bool = Tr
 
     fits_screen = for_stdout and (sys.stdout.isatty() or "COLUMNS" in os.environ)
     console = Console(width=None if fits_screen else PIPED_WIDTH, color_system="auto" if for_stdout else None)
-    with console.capture() as capture:
+    with _writing_to(sys.stdout), console.capture() as capture:  # rich flushes the stream even so.
         for part in draw(console.width):
             console.print(part, crop=False, soft_wrap=getattr(part, "no_wrap", False) or False)
     return "".join(f"{line.rstrip()}\n" for line in capture.get().rstrip().split("\n"))

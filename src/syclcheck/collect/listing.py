@@ -24,6 +24,7 @@ class Listing:
     ok: bool = False
     died: bool = False  # With every filter lifted.
     hung: bool = False
+    threw: bool = False  # libsycl loaded, and then threw an exception.
     devices: list[Device] = field(default_factory=list)
     hidden: list[Device] = field(default_factory=list)
     choices: dict[str, int] = field(default_factory=dict)
@@ -43,6 +44,7 @@ def enumerate_devices(bench: Bench, launch: Launch, experiment: str = "list-sycl
     names = [f"{device['backend']} {device['name']}" for device in found]
     trial = bench.record(experiment, result, count=len(found), names=names, **fields)
     listing.ok, listing.died, listing.hung = trial.ok, trial.died, trial.outcome == "hung"
+    listing.threw = trial.outcome == "failed" and not trial.step.startswith("load")
     if not trial.ok:
         return listing
     details = bench.call(listing.worker, "sycl_devices.describe_devices", "describe devices")

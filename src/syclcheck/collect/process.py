@@ -9,6 +9,7 @@ import threading
 import time
 from queue import Empty, SimpleQueue
 
+from ..processes.output import last_lines
 from ..processes.supervisor import SUPERVISOR, reap, signal_name, slices
 
 TYPE_CHECKING = False
@@ -66,7 +67,7 @@ class Worker:
                 result: dict[str, Any] = content
                 if result["outcome"] != "ok":
                     result = {"step": step, **result, "log": result.get("log") or self._output()}
-                return {**result, "log": result.get("log", "")[-LOG_BYTES_KEPT:]}
+                return {**result, "log": last_lines(result.get("log", ""), LOG_BYTES_KEPT)}
             if kind == "ended":
                 return self._death(step)
             step = content
@@ -132,7 +133,7 @@ class Worker:
             text = log.read().decode(errors="replace")
         thrown = text.rfind("terminate called after throwing")
         end = thrown + LOG_BYTES_KEPT // 2 if thrown >= 0 else len(text)
-        return text[max(end - LOG_BYTES_KEPT, 0) : end]
+        return last_lines(text[:end], LOG_BYTES_KEPT)
 
 
 def head_start(launch: Launch, forked: Child, task: str) -> None:
@@ -177,4 +178,4 @@ def _listen(channel: IO[bytes], replies: SimpleQueue[tuple[str, Any]]) -> None:
 
 def _own_words(output: str) -> str:
     lines = [line for line in output.splitlines() if line.strip() and not line.lstrip(" ").startswith(_TRACE_STARTS)]
-    return "\n".join(lines[-MESSAGE_LINES_KEPT:])[-2000:]
+    return last_lines("\n".join(lines[-MESSAGE_LINES_KEPT:]), 2000)

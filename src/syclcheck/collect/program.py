@@ -3,86 +3,70 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from ..errors import BadInput
 from ..host import elf, loader
-from ..host.files import children, on_path, read_text
+from ..host.files import on_path
 from ..host.runtimes import Install
-from ..model import variables
-from ..model.facts import Linkage, Program, ProgramRun, Snapshot
-from ..processes import commands
-from ..processes.supervisor import SUPERVISOR, signal_name
+from ..model.facts import Linkage, Program, Snapshot
+from ..model.libraries import LOADER_GAVE_UP
 from .bench import Progress
-from .launch import CACHES_OFF
 from .plan import Plan
+from .program_run import run_program
 from .snapshot import collect
-
-# '!*:*' and the empty value are parse errors on some releases.
-HIDE_EVERYTHING = "level_zero:999"
 
 
 def examine(command: Sequence[str], run: bool, timeout: float, progress: Progress) -> Snapshot:
-    path = os.path.abspath(command[0]) if os.path.exists(command[0]) else on_path(command[0])
-    if not path or not os.path.isfile(path):
-        raise BadInput(f"{command[0]}: {'it is not a file' if path else 'no such file, here or on PATH'}")
+    path = _locate(command[0])
     if run and not os.access(path, os.X_OK):
         raise BadInput(f"{command[0]} is not executable")
-    program, linkage, installs = Program(path=path), Linkage(path=path), []
-    if elf.is_elf(path):
-        # $ORIGIN is the folder of the file itself, not of a link to it.
-        program, linkage = elf.describe(path), loader.trace(os.path.realpath(path), os.environ)
-        needs = program.needs or next((name for name in linkage.resolved if name.startswith("libsycl.so.")), None)
-        program = replace(program, needs=needs)
-        if needs and (library := linkage.resolved.get(needs)):
-            if (real_name := elf.soname(library)) != needs:
-                program = replace(program, mislabelled=real_name)
-            else:
-                installs = [Install(library, int(needs.rpartition(".")[2]), "what the program would load", active=True)]
-    elif not run:
+    if not run and not elf.is_elf(path):
         raise BadInput(f"{command[0]} is not an executable or shared library in ELF format; for a script, use --run")
-    snapshot = collect(Plan(timeout=timeout), lambda _: (), progress, installs)
+    program, linkage = _as_loaded(path) if elf.is_elf(path) else (Program(path=path), Linkage(path=path))
+    snapshot = collect(Plan(timeout=timeout), lambda _: (), progress, _runtimes_of(program, linkage))
     if run:
         progress("run it with no device")
-        first, loaded = _run([path, *command[1:]], timeout, devices_visible=False)
-        program = replace(program, runs=(first,))
-        if first.reached_main is False:
-            policy = any(map(elf.builds_onedpl_queue, loaded))
-            control, _ = _run([path, *command[1:]], timeout, devices_visible=True)
-            program = replace(program, runs=(first, control), has_onedpl_policy=policy)
+        program = _with_runs(program, [path, *command[1:]], timeout)
     return replace(snapshot, program=program, linkages=(linkage, *snapshot.linkages))
 
 
-def _run(command: Sequence[str], timeout: float, devices_visible: bool) -> tuple[ProgramRun, list[str]]:
-    """Also gives the files whose initialisers were running when a process that had loaded libsycl stopped."""
-    folder = SUPERVISOR.folder()
-    # glibc's log says "transferring control" after the last initialiser, just before main.
-    environment = {**os.environ, **CACHES_OFF, "LD_DEBUG": "libs", "LD_DEBUG_OUTPUT": f"{folder}/loader"}
-    if not devices_visible:
-        environment = {name: value for name, value in environment.items() if name not in variables.SYCL_FILTERS}
-        environment[variables.SELECTOR] = HIDE_EVERYTHING
-    try:
-        ended = commands.run(command, environment, timeout)
-    except OSError as error:
-        raise BadInput(f"{command[0]} cannot be run: {error.strerror}") from None
-    # A process logs libc's initialiser once for each program that it executes.
-    starts = [start for log in children(folder) for start in re.split(r"calling init: \S*/libc\.so\.6", read_text(log))]
-    with_sycl = [start for start in starts if re.search(r"calling init: .*/libsycl(-preview)?\.so", start)]
-    stopped = [start for start in with_sycl if "transferring control:" not in start]
-    files = [
-        file
-        for start in stopped
-        for file in re.findall("initialize program: (.+)", start) or re.findall("calling init: (.+)", start)
-    ]
-    run = ProgramRun(
-        devices_visible=devices_visible,
-        status=ended.status,
-        signal=signal_name(ended.status),
-        loaded_sycl=bool(with_sycl),
-        reached_main=not stopped if with_sycl else None,
-        output=ended.output,
-    )
-    return run, [on_path(file) or file for file in files]
+def _locate(name: str) -> str:
+    path = os.path.abspath(name) if os.path.isfile(name) else on_path(name)
+    if not path:
+        raise BadInput(f"{name}: {'it is not a file' if os.path.exists(name) else 'no such file, here or on PATH'}")
+    return path
+
+
+def _as_loaded(path: str) -> tuple[Program, Linkage]:
+    program = elf.describe(path)
+    # $ORIGIN is the folder of the file itself, not of a link to it.
+    linkage = loader.trace(os.path.realpath(path), os.environ)
+    needs = program.needs or next((name for name in linkage.resolved if elf.LIBSYCL.fullmatch(name)), None)
+    files = [file for file in linkage.resolved.values() if file]
+    if any(problem.startswith(LOADER_GAVE_UP) for problem in linkage.problems):
+        files = loader.files_tried(linkage.path, os.environ)
+    damaged = tuple(file for file in files if not elf.is_whole(file))
+    library = linkage.resolved.get(needs or "")
+    real_name = elf.soname(library) if library and not damaged else needs
+    return replace(
+        program, needs=needs, damaged=damaged, mislabelled=real_name if real_name != needs else None
+    ), linkage
+
+
+def _runtimes_of(program: Program, linkage: Linkage) -> list[Install]:
+    library = linkage.resolved.get(program.needs or "")
+    abi = (program.needs or "").rpartition(".")[2]
+    if not library or not abi.isdecimal() or program.mislabelled or program.damaged:
+        return []
+    return [Install(library, int(abi), "what the program would load", active=True)]
+
+
+def _with_runs(program: Program, command: Sequence[str], timeout: float) -> Program:
+    first, stopped_in = run_program(command, timeout, devices_visible=False)
+    if first.reached_main is not False:
+        return replace(program, runs=(first,))
+    control, _ = run_program(command, timeout, devices_visible=True)
+    return replace(program, runs=(first, control), has_onedpl_policy=any(map(elf.builds_onedpl_queue, stopped_in)))

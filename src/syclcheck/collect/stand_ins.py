@@ -39,7 +39,7 @@ def find_stand_ins(bench: Bench, found: Inventory, install: Install) -> StandIns
         root = min(splittable, key=lambda device: device.is_gpu)
         return _split(found.listing, root, root.id)
     bundled = [own for own in runtimes.own() if own.library != install.library]
-    runtime_loads = found.listing.ok or found.hidden
+    runtime_loads = found.listing.ok or found.listing.threw or found.hidden
     if not bundled or not runtime_loads or any(device.type == "cpu" for device in found.hidden):
         return None
     only_cpu = {**dict.fromkeys(variables.FILTERS), variables.SELECTOR: "opencl:cpu"}

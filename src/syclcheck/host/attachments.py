@@ -37,7 +37,7 @@ def with_attachments(host: Host) -> Host:
             gaps.append(f"{command[0]}: {error.strerror}")
             return ""
         if ended.status != 0:
-            gaps.append(f"{' '.join(command)}: {ended.output[-500:] or 'it failed'}")
+            gaps.append(f"{' '.join(command)}: {ended.output[:500] or 'it failed'}")
             return ""
         return ended.output.strip()
 

@@ -61,9 +61,22 @@ def trace(path: str, environment: Mapping[str, str]) -> Linkage:
             resolved.setdefault(found[1], found[2] and os.path.realpath(found[2]))
         elif not line.startswith("\t") and "no version information" not in line:
             problems.append(" ".join(line.removeprefix(f"{path}: ").split()))
-    if ended.status is None or ended.status < 0:
-        problems.append(f"{LOADER_GAVE_UP}: {signal_name(ended.status) or 'it gave no answer in time'}")
+    if ended.status != 0:
+        ending = signal_name(ended.status) or (problems.pop() if problems else "it gave no answer")
+        problems.append(f"{LOADER_GAVE_UP}: {ending}")
     return Linkage(path=path, resolved=resolved, problems=tuple(dict.fromkeys(problems)))
+
+
+def files_tried(path: str, environment: Mapping[str, str]) -> list[str]:
+    """For a file on which the loader crashes before it can list anything: the libraries that it had found by then."""
+    import re
+
+    from ..processes import commands
+
+    tracing = {name: value for name, value in environment.items() if name != "LD_DEBUG_OUTPUT"}
+    tracing |= {"LD_TRACE_LOADED_OBJECTS": "1", "LD_DEBUG": "libs"}
+    ended = commands.run([DYNAMIC_LOADER, path], tracing, TRACE_SECONDS, "/", commands.ANSWER_BYTES_KEPT)
+    return list(dict.fromkeys(filter(os.path.isfile, re.findall("trying file=(.+)", ended.output))))
 
 
 def _fits(path: str) -> bool:

@@ -4,6 +4,7 @@
 set -eu
 cd "$(dirname "$0")"
 @SETTINGS@
+[ -d "$RUNTIME/lib" ] || { echo "Activate oneAPI $RELEASE, or set RUNTIME to the folder that it is in." >&2; exit 2; }
 if [ -f "$RUNTIME/include/sycl/sycl.hpp" ] && ! grep -q -e single_task -e parallel_for "$SOURCE"; then
   # It has no kernel of its own, so the runtime's headers and g++ are enough.
   g++ -std=c++17 -w -I"$RUNTIME/include" -I"$RUNTIME/include/sycl" "$SOURCE" -o reproducer \

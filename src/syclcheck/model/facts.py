@@ -8,6 +8,7 @@ import msgspec
 
 INTEL = 0x8086
 NOT_REGISTERED = "OpenCL registration"
+OWN_FORMAT = "syclcheck"  # Among the formats of a pasted text.
 
 # wrong: it ran and gave wrong numbers. busy: the device is full or held. error: a fault of syclcheck's own.
 Outcome = Literal["ok", "failed", "wrong", "crashed", "hung", "busy", "skipped", "error"]
@@ -213,6 +214,7 @@ class ProgramRun(Fact, frozen=True, kw_only=True):
     signal: str | None = None
     loaded_sycl: bool = False
     reached_main: bool | None = None  # None when the loader's log does not say.
+    drivers_loaded: tuple[str, ...] = ()  # With any of these, a device may have been visible.
     output: str = ""
 
 
@@ -220,6 +222,7 @@ class Program(Fact, frozen=True, kw_only=True):
     path: str
     needs: str | None = None  # The libsycl soname.
     mislabelled: str | None = None  # The soname of the file found under that name, if it is another.
+    damaged: tuple[str, ...] = ()  # Libraries that it would load and that are cut short or corrupt.
     targets: tuple[str, ...] = ()
     ip_versions: tuple[str, ...] = ()
     stripped: bool = False

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
 import msgspec
@@ -45,6 +45,9 @@ class Report(Snapshot, frozen=True, kw_only=True):
     command: str
     created: str
     redacted: bool = False
+    settings_file: str | None = None
+    checks_run: tuple[str, ...] = ()  # With those that had nothing to say.
+    untested: str | None = None  # Why, even with no failure, this is not a pass.
     findings: tuple[Finding, ...]
 
 
@@ -52,13 +55,35 @@ def nothing_ran(findings: tuple[Finding, ...]) -> bool:
     return all(finding.status == "skip" for finding in findings)
 
 
-def exit_status(findings: tuple[Finding, ...], fail_on: str) -> int:
+def exit_status(report: Report, fail_on: str) -> int:
     if fail_on == "never":
         return 0
-    statuses = {finding.status for finding in findings if not finding.waived}
+    statuses = {finding.status for finding in report.findings if not finding.waived}
     if "fail" in statuses or (fail_on == "warn" and "warn" in statuses):
         return 1
-    return 3 if "error" in statuses or nothing_ran(findings) else 0
+    return 3 if "error" in statuses or report.untested or nothing_ran(report.findings) else 0
+
+
+def unexplained_gap(report: Report) -> str | None:
+    """What was not tested, unless a failure says more."""
+    has_failed = any(finding.status == "fail" and not finding.waived for finding in report.findings)
+    return None if has_failed else report.untested
+
+
+def texts_of(value: object, field: str = "") -> Iterator[tuple[str, str]]:
+    """Every text of a report, with the name of its field."""
+    if isinstance(value, str):
+        yield field, value
+    elif isinstance(value, tuple):
+        for item in value:
+            yield from texts_of(item, field)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield f"{field} key", key
+            yield from texts_of(item, field)
+    elif isinstance(value, msgspec.Struct):
+        for name in value.__struct_fields__:
+            yield from texts_of(getattr(value, name), name)
 
 
 def map_text(report: Report, change: Callable[[str, str], str]) -> Report:

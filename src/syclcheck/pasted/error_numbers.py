@@ -19,7 +19,7 @@ _LEADS = {
     ),
 }
 # Level Zero's numbers are distinctive enough to need no lead, in hexadecimal or decimal.
-_LEVEL_ZERO = r"\b(?:(?:0x)?7(?:000000|80000[01]|001000|002000)[0-9a-f]|0x7ffffffe|18790481\d\d|20132659\d\d)\b"
+_LEVEL_ZERO = r"\b(?:(?:0x)?7(?:000000|80000[0-2]|001000|002000)[0-9a-f]|0x7ffffffe|18790481\d\d|20132659\d\d)\b"
 PATTERN = rf"(?:{'|'.join(_LEADS.values())})\s*{_NUMBER}|{_LEVEL_ZERO}"
 _TABLES = {
     "PI": ("PI_ERROR_", error_codes.PI),

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import re2
 
-from ..errors import BadInput
 from ..model import variables
-from ..model.facts import Pasted, Snapshot
+from ..model.facts import OWN_FORMAT, Pasted, Snapshot
 from . import error_numbers
 from .listings import LISTING_LINE, ListingReader
+from .own_output import OwnOutput
 
 LONGEST_LINE = 4096
 MOST_LISTING_LINES = 10_000
@@ -45,13 +45,14 @@ SETTING = (
 )
 
 
-def read(name: str, chunks: Iterable[bytes], encoding: str, patterns: Sequence[str]) -> Snapshot:
-    signs, listings = _Signs(patterns), ListingReader()
+def read(chunks: Iterable[bytes], encoding: str, patterns: Sequence[str]) -> Snapshot | None:
+    """None if nothing in the text was recognised."""
+    signs, listings, own_output = _Signs(patterns), ListingReader(), OwnOutput()
     listing_line, setting, number = _compile(LISTING_LINE), _compile(SETTING), _compile(error_numbers.PATTERN)
     settings: dict[str, str] = {}
     numbers: list[str] = []
     lines_left, previous = MOST_LISTING_LINES, b""
-    for block in _blocks(chunks, encoding):
+    for block in map(own_output.reduced, _blocks(chunks, encoding)):
         signs.scan(previous + block)
         previous = block[-OVERLAP:]
         for _, found in zip(range(MOST_NUMBERS - len(numbers)), number.finditer(block), strict=False):
@@ -69,11 +70,11 @@ def read(name: str, chunks: Iterable[bytes], encoding: str, patterns: Sequence[s
     codes = list(dict.fromkeys(filter(None, map(error_numbers.decode, numbers))))
     signs.scan("\n".join(codes).encode())
     devices = listings.devices()
-    if not (devices or listings.is_complete or signs.excerpts or codes or settings):
-        raise nothing_recognised(name)
+    if not (devices or listings.is_complete or signs.excerpts or codes or settings or own_output.was_seen):
+        return None
     has_gpu = any(device.is_gpu for device in devices)
     pasted = Pasted(
-        formats=tuple(listings.formats),
+        formats=(*listings.formats, *([OWN_FORMAT] if own_output.was_seen else [])),
         variables=settings,
         excerpts=signs.excerpts,
         error_codes=tuple(codes),
@@ -83,13 +84,6 @@ def read(name: str, chunks: Iterable[bytes], encoding: str, patterns: Sequence[s
     )
     return Snapshot(
         devices=tuple(devices), driver_only_devices=() if has_gpu else tuple(listings.gpus_of_clinfo()), pasted=pasted
-    )
-
-
-def nothing_recognised(name: str) -> BadInput:
-    return BadInput(
-        f"nothing in {name} was recognised: no device listing and no known error. That does not mean that the machine "
-        "is healthy. Give the output of `sycl-ls` with the whole error, or run `syclcheck probe` there."
     )
 
 

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from typing import IO, NamedTuple
 
+from .output import last_lines
 from .scratch_variables import writing_only_in
 from .supervisor import REAP_SECONDS, SUPERVISOR, reap, slices
 
@@ -36,12 +37,12 @@ def run(
 ) -> Ended:
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     child, tail = SUPERVISOR.start(command, environment, cwd=folder, bufsize=0, **pipes), bytearray()
-    reader = threading.Thread(target=_keep_tail, args=(child.stdout, tail, bytes_kept), daemon=True)
+    reader = threading.Thread(target=_keep_tail, args=(child.stdout, tail, 4 * bytes_kept), daemon=True)
     reader.start()
     status = _wait(child, reader, seconds)
     SUPERVISOR.stop(child, whole_session=True)
     reader.join(REAP_SECONDS)
-    return Ended(status, os.fsdecode(bytes(tail)).rstrip())
+    return Ended(status, last_lines(os.fsdecode(bytes(tail)), bytes_kept).rstrip())
 
 
 def _wait(child: subprocess.Popen[bytes], reader: threading.Thread, seconds: float) -> int | None:

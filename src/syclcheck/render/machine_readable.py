@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import msgspec
 
-from ..model.findings import Finding, Report
+from ..model.findings import Finding, Report, unexplained_gap
 from . import summary
 
-FIRST_KEYS = ("schema_version", "syclcheck_version", "command", "created", "redacted", "findings")
+FIRST_KEYS = ("schema_version", "syclcheck_version", "command", "created", "redacted", "untested", "findings")
 ANNOTATIONS = {"fail": "error", "error": "error", "warn": "warning"}
 
 
@@ -26,9 +26,10 @@ def junit(report: Report, fail_on: str) -> str:
     from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 
     document = JUnitXml("syclcheck")
-    for runtime in dict.fromkeys(finding.runtime for finding in report.findings):
+    findings = _findings_with_gap(report)
+    for runtime in dict.fromkeys(finding.runtime for finding in findings):
         suite, seen = TestSuite(runtime or "no runtime"), list[str]()
-        for finding in (finding for finding in report.findings if finding.runtime == runtime):
+        for finding in (finding for finding in findings if finding.runtime == runtime):
             seen.append(finding.check)
             # CI systems merge test cases of the same name.
             repeat = f" ({seen.count(finding.check)})" if seen.count(finding.check) > 1 else ""
@@ -41,6 +42,8 @@ def junit(report: Report, fail_on: str) -> str:
             else:
                 case.system_out = f"{finding.status}: {_plain(finding)}"
             suite.add_testcase(case)
+        if report.settings_file:
+            suite.add_property("settings", report.settings_file)
         document.add_testsuite(suite)
     document.update_statistics()
     return f'<?xml version="1.0" encoding="utf-8"?>\n{document.tostring().decode().split("?>")[-1].strip()}\n'
@@ -50,8 +53,16 @@ def github_annotations(report: Report) -> str:
     def escaped(text: str) -> str:
         return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A").replace("##[", "## [")
 
-    problems = [finding for finding in report.findings if finding.is_problem and not finding.waived]
+    problems = [finding for finding in _findings_with_gap(report) if finding.is_problem and not finding.waived]
     return "".join(f"::{ANNOTATIONS[f.status]} title=syclcheck {f.check}::{escaped(_plain(f))}\n" for f in problems)
+
+
+def _findings_with_gap(report: Report) -> list[Finding]:
+    """A CI system would show a run that tested nothing as green, so there the gap is an error of its own."""
+    if not (gap := unexplained_gap(report)):
+        return list(report.findings)
+    runtime = report.runtimes[0].path if report.runtimes else None
+    return [*report.findings, Finding(check="not-tested", status="error", summary=gap, runtime=runtime)]
 
 
 def _plain(finding: Finding) -> str:

@@ -116,6 +116,7 @@ def _system(report: Report) -> list[list[str]]:
         for r in report.runtimes
     ]
     rows += [["Compiler", text] for name, text in host.tools.items() if name.startswith("icpx")]
+    rows += [["Settings", report.settings_file]] if report.settings_file else []
     return rows + ([["Program", report.program.path]] if report.program else [])
 
 

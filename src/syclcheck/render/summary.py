@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..model.facts import Device, Runtime, Trial
-from ..model.findings import Finding, Report, nothing_ran
+from ..model.findings import Finding, Report, nothing_ran, unexplained_gap
 
 COLUMNS = {
     "driver build": ("driver-build",),
@@ -86,6 +86,8 @@ def verdict(report: Report) -> str:
         return "These are guesses from text. Only a run on the machine can confirm them."
     if nothing_ran(report.findings):
         return f"No check ran ({tally or 'none applies'})."
+    if gap := unexplained_gap(report):
+        return f"{tally}. {gap}"
     if report.assumed_gpus and not report.devices:
         return f"{tally}. This was a replay on ocloc for {', '.join(report.assumed_gpus)}."
     tested = report.program or any(not runtime.untestable for runtime in report.runtimes)

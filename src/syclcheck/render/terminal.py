@@ -11,7 +11,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from ..model.findings import Finding, Report, nothing_ran
+from ..model.findings import Finding, Report, nothing_ran, unexplained_gap
 from . import summary
 
 STYLES = {
@@ -81,6 +81,8 @@ def verdicts(report: Report, width: int, verbose: bool) -> Iterator[RenderableTy
     show_all = verbose or all_skipped or bool(report.program) or len(report.findings) <= 3
     if report.program:
         yield paragraph(Text("Program  ", "bold"), report.program.path, width)
+    if report.settings_file:
+        yield paragraph(Text("Settings ", "bold"), report.settings_file, width)
     for runtime in report.runtimes or (None,):
         path = runtime.path if runtime else None
         about = (
@@ -103,4 +105,6 @@ def verdicts(report: Report, width: int, verbose: bool) -> Iterator[RenderableTy
         yield paragraph("", note, width)
     worst = next((finding.status for finding in report.findings if finding.is_problem and not finding.waived), "pass")
     hint = " (-v shows all)" if not show_all else ""
-    yield paragraph("", summary.verdict(report) + hint, width, STYLES["warn" if all_skipped else worst])
+    yield paragraph(
+        "", summary.verdict(report) + hint, width, STYLES["warn" if all_skipped or unexplained_gap(report) else worst]
+    )

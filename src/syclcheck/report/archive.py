@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 import shlex
 import time
 import zipfile
@@ -12,12 +13,14 @@ from .. import kernels
 from ..model import variables
 from ..model.facts import Runtime, Trial
 from ..model.findings import Report
+from ..privacy.placeholders import PLACEHOLDER
 from ..render import markdown
 from ..render.machine_readable import as_json
 from .reading import REPORT_MEMBER
 
 # Far below GitHub's 25 MB, however many devices fail: report.json has every log as well.
 MOST_LOGS = 200
+ACTIVE_RUNTIME = '"${VIRTUAL_ENV:-${CONDA_PREFIX:-${CMPLR_ROOT:-}}}"'
 INSTRUCTIONS = """# {check}
 
 Compile and run it with:
@@ -61,6 +64,8 @@ def _members(report: Report) -> Iterator[tuple[str, str]]:
 def _script(report: Report, source: str, runtime: Runtime) -> str:
     prefix = runtime.prefix
     default = '"$HOME"' + shlex.quote(prefix[1:]) if prefix.startswith("~/") else shlex.quote(prefix)
+    if re.search(PLACEHOLDER, prefix):
+        default = ACTIVE_RUNTIME
     names = (*variables.FILTERS, variables.USE_V2)
     settings = [
         f"SOURCE={source}",

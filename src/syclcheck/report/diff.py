@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import msgspec
 
@@ -13,6 +14,7 @@ from ..model.facts import Device
 from ..model.findings import Report
 from ..model.hardware import concerns_gpus
 from ..model.physical import group_by
+from ..privacy.secrets import Secrets
 from ..render.inert import printable
 
 # Causes before their effects, and those that most often break things first.
@@ -36,32 +38,73 @@ class Comparison(msgspec.Struct):
     groups: list[Group]  # The baseline first: the largest group, or the first report's.
 
 
-def compare(reports: Iterable[tuple[str, Report]]) -> Comparison:
-    labelled = [(label, _facts(report), report.command) for label, report in reports]
-    # Only `report` collects system packages and `list` runs no builds; what one never looked at is no difference.
-    commands = {command for *_, command in labelled}
-    verdicts = [{what for category, what in facts if category == "verdict"} for _, facts, _ in labelled]
-    compared = set.intersection(*verdicts) if "list" in commands and len(commands) > 1 else set.union(*verdicts)
+class Node(NamedTuple):
+    """What is kept of one report."""
+
+    label: str
+    facts: Facts
+    command: str
+    redacted: bool
+    checks_run: frozenset[str] | None  # None where the report does not say.
+
+
+def compare(reports: Iterable[tuple[str, Report]], unreadable: Mapping[str, str]) -> Comparison:
+    """`unreadable` gives the trouble with each file that holds no report; it is read once `reports` is used up."""
+    nodes = [
+        Node(label, _facts(report), report.command, report.redacted, _checks_run(report)) for label, report in reports
+    ]
+    comparable = _comparable_among(nodes)
+    alike = group_by(((node.label, comparable(node.facts)) for node in nodes), lambda pair: frozenset(pair[1].items()))
+    by_size = sorted(alike.values(), key=len, reverse=True)
+    groups = [Group([label for label, _ in same], _differences(by_size[0][0][1], same[0][1])) for same in by_size]
+    groups += [Group([label], [Difference("report", "file", "readable", why)]) for label, why in unreadable.items()]
+    return Comparison(groups)
+
+
+def _checks_run(report: Report) -> frozenset[str] | None:
+    if report.checks_run:
+        return frozenset(report.checks_run)
+    return frozenset(finding.check for finding in report.findings) if report.command == "list" else None
+
+
+def _comparable_among(nodes: Sequence[Node]) -> Callable[[Facts], Facts]:
+    """What one of the reports never looked at, or has hidden, is no difference."""
+    all_have_packages = all(node.command == "report" for node in nodes)
+    any_redacted = any(node.redacted for node in nodes)
+    selections = {node.checks_run for node in nodes if node.checks_run is not None}
+
+    def was_looked_at(category: str, what: str) -> bool:
+        if category == "verdict":
+            return all(what.partition(" ")[0] in selection for selection in selections)
+        return category != "system package" or all_have_packages
 
     def comparable(facts: Facts) -> Facts:
-        return {
-            (category, what): value
-            for (category, what), value in facts.items()
-            if (category != "system package" or commands == {"report"}) and (category != "verdict" or what in compared)
-        }
+        kept = {key: value for key, value in facts.items() if was_looked_at(*key)}
+        return {key: _as_published(*key, value) for key, value in kept.items()} if any_redacted else kept
 
-    alike = group_by(
-        ((label, comparable(facts)) for label, facts, _ in labelled), lambda pair: frozenset(pair[1].items())
-    )
-    groups = sorted(alike.values(), key=lambda members: -len(members))
-    baseline = groups[0][0][1]
-    return Comparison([Group([label for label, _ in same], _differences(baseline, same[0][1])) for same in groups])
+    return comparable
+
+
+def _as_published(category: str, what: str, value: str) -> str:
+    from ..privacy.redaction import public_form
+
+    if category == "variable":
+        return public_form("variables", value)
+    if category == "package" or what == "kernel":
+        return public_form("kernel", value)
+    if what == "GPU boot options":
+        return public_form("boot_options", value)
+    return public_form("path", value) if what.startswith("path") else value
 
 
 def _differences(baseline: Facts, other: Facts) -> list[Difference]:
     keys = [key for key in {**baseline, **other} if baseline.get(key) != other.get(key)]
     keys.sort(key=lambda key: CATEGORIES.index(key[0]))
-    return [Difference(*key, baseline.get(key), other.get(key)) for key in keys]
+    return [Difference(*key, _shown(baseline.get(key)), _shown(other.get(key))) for key in keys]
+
+
+def _shown(value: str | None) -> str | None:
+    return value and Secrets(os.environ).removed_from(value)
 
 
 def _driver_version(device: Device) -> str:

@@ -17,7 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    # (driver and device numbers, tile or None, and two more that only OpenCL needs)
+    # (driver and device numbers, tile or None, name, UUID)
     Address = tuple[tuple[int, int], int | None, str, str | None]
 
 DEVICE_PROPERTIES, CONTEXT_DESC, QUEUE_DESC, DEVICE_MEMORY_DESC, MODULE_DESC, KERNEL_DESC = 3, 13, 14, 21, 27, 29
@@ -106,9 +106,21 @@ def _drivers() -> list[tuple[int, list[int]]]:
 
 
 def _device(address: Address) -> c_void_p:
-    (driver, number), tile, *_ = address
-    root = c_void_p(_drivers()[driver][1][number])
-    return root if tile is None else c_void_p(_handles("zeDeviceGetSubDevices", root)[tile])
+    return _locate(address)[1]
+
+
+def _locate(address: Address) -> tuple[c_void_p, c_void_p]:
+    """The driver and the device. libsycl can start other drivers than zeInit does, so a position only settles a tie."""
+    position, tile, _, uuid = address
+    matching = {}
+    for driver_number, (driver, roots) in enumerate(_drivers()):
+        for number, root in enumerate(roots):
+            candidates = [root] if tile is None else _handles("zeDeviceGetSubDevices", c_void_p(root))[tile : tile + 1]
+            if candidates and _properties(candidates[0])[1]["uuid"] == uuid:
+                matching[driver_number, number] = c_void_p(driver), c_void_p(candidates[0])
+    if len(matching) != 1 and position not in matching:
+        raise Refused("Level Zero alone does not show this device", "skipped")
+    return matching.get(position) or matching.popitem()[1]
 
 
 def _context(devices: tuple[Address, ...]) -> c_void_p:
@@ -116,7 +128,7 @@ def _context(devices: tuple[Address, ...]) -> c_void_p:
         members = (c_void_p * len(devices))(*map(_device, devices))
         step("create a context")
         # zeContextCreate would take in every device of the driver, hidden ones too.
-        driver = c_void_p(_drivers()[devices[0][0][0]][0])
+        driver = _locate(devices[0])[0]
         return _create("zeContextCreateEx", driver, _structure(CONTEXT_DESC, "8x"), len(devices), members)
 
     return keep(("context", devices), create)

@@ -1,0 +1,126 @@
+"""Keeps the harmless parts of each path, and gives every other part a placeholder."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+
+from .harmless import EXTENSIONS, PROSE_WORDS, is_harmless, is_library
+from .names import Names
+from .placeholders import PLACEHOLDER, Match
+
+HOME_ROOT = re.compile(r"(?i)[a-z]?homes?\d*|users|media")
+PCI_ADDRESS = r"[0-9a-f]{4}:[0-9a-f]{2}:[0-9a-f]{2}\.\d"
+
+_PLAIN = rf"(?:{PCI_ADDRESS}|{PLACEHOLDER}|[^\s/:;,'\"`<>()\[\]{{}}|=])"
+# A folder's name can hold spaces and punctuation. A slash right after its last word shows that the path goes on.
+_SPACED = r"(?![\w+.-]+\.so\b)[^\s/:]{1,80}(?: [^\s/:]{1,80}){0,4}(?<![\s'\"`(\[=,;<>])(?=/)"
+_WINDOWS_PART = r"[^\s\\/:\"|?*]{1,80}(?: [^\s\\/:\"|?*]{1,80}){0,4}(?=[\\/])|[^\s\\/:;,\"'|?*]+"
+_WINDOWS = rf"(?:(?<!\w)[A-Za-z]:(?=[\\/])|(?<![\w\\])\\(?=\\\w[\w.-]+\\))(?:[\\/]+(?:{_WINDOWS_PART}))+"
+# What follows a hidden last part may be the rest of the name, as in /Users/Ivan Petrov.
+_REST_OF_NAME = re.compile(r"(?: (?![a-z0-9_]|[A-Z]+_)\w[\w'-]*){1,3}")
+_REST_OF_USER = re.compile(r"(?: \w[\w'-]*){1,2}(?=[:,]|$)", re.MULTILINE)
+
+
+class Paths:
+    def __init__(self, names: Names, home: str) -> None:
+        self._names = names
+        homes = {path.rstrip("/\\") for path in (home, os.path.realpath(home or "/"))}
+        # With HOME=/tmp or HOME=/opt, a ~ would only make system paths harder to read.
+        self._homes = [path for path in homes if _is_personal(path)]
+        self._odd_parts: set[str] = set()
+        self._pattern: re.Pattern[str] | None = None
+
+    def learn(self, path: str) -> None:
+        """From a field that holds one whole path, how to recognise its unusual parts in a sentence."""
+        for part in path.split("/"):
+            if part and not re.fullmatch(f"{_PLAIN}+", part) and part not in self._odd_parts:
+                self._odd_parts |= {part, shlex.quote(f" {part}")[2:-1]}
+                self._pattern = None
+
+    def whole(self, path: str) -> str:
+        home = next((home for home in self._homes if f"{path}/".startswith((f"{home}/", f"{home}\\"))), "")
+        separator = r"[\\/]+" if re.match(r"[A-Za-z]:|\\\\", path) else "/+"
+        pieces = re.split(f"({separator})", path.removeprefix(home))
+        parts = pieces[::2]
+        pieces[::2] = [self._part(parts, place) for place in range(len(parts))]
+        return ("~" if home else "") + "".join(pieces)
+
+    def in_text(self, text: str) -> list[tuple[int, int, str]]:
+        """The start, the end and the redacted form of each path."""
+        self._pattern = self._pattern or self._compile()
+        found: list[tuple[int, int, str]] = []
+        position = 0
+        while match := self._pattern.search(text, position):
+            if _is_pair_of_abbreviations(first_word := match[0].partition(" ")[0]):
+                position = match.start() + len(first_word)
+                continue
+            position = self._end_of(match)
+            found.append((match.start(), position, self.whole(text[match.start() : position])))
+        return found
+
+    def _compile(self) -> re.Pattern[str]:
+        odd = "".join(rf"{re.escape(part)}(?![\w-])|" for part in sorted(self._odd_parts, key=len, reverse=True))
+        lead = rf"(?:{PLACEHOLDER}|[\w.~$@+-])"
+        return re.compile(rf"{_WINDOWS}|(?<![\w.~$@+-])(?:{odd}{lead}{{0,255}})(?:/+(?:{odd}{_SPACED}|{_PLAIN}+))+")
+
+    def _end_of(self, match: Match) -> int:
+        text, start, end = match.string, match.start(), match.end()
+        *folders, last = _parts(match[0]) or [""]
+        if is_library(last.rstrip(".")) or (_is_kept(last.rstrip(".")) and not _is_home_root(folders[-1:])):
+            return end - (len(last) - len(last.rstrip(".")) if last.strip(".") else 0)  # The sentence's full stop.
+        quote = text[start - 1 : start]
+        if quote and quote in "'\"" and (quoted := re.compile(rf"[^\n/:{quote}]*(?={quote})").match(text, end)):
+            return quoted.end()
+        if last.endswith("."):
+            return end - 1
+        rest = (_is_home_root(folders[-1:]) and _REST_OF_USER.match(text, end)) or _REST_OF_NAME.match(text, end)
+        return rest.end() if rest else end
+
+    def _part(self, parts: list[str], place: int) -> str:
+        part, before = parts[place], parts[max(place - 2, 0) : place]
+        if not part or re.fullmatch(f"{PLACEHOLDER}(\\.\\w+)?", part) or _is_drive_or_flag(part, before):
+            return part
+        # Sites put a domain or an initial between the home folders' root and the user.
+        if _is_home_root(before[-1:]) or (_is_home_root(before[:1]) and not _is_kept(part) and not is_library(part)):
+            self._names.learn("user", part)
+            return self._names.hide("user", part)
+        is_file = place == len(parts) - 1
+        if (_is_kept(part) or (is_file and is_library(part))) and not self._names.occur_in(part):
+            return part
+        stem, dot, extension = part.rpartition(".")
+        if is_file and stem and extension in EXTENSIONS.split():
+            return self._names.hide("name", stem) + dot + extension
+        return self._names.hide("name", part) + (".so" if is_file and is_library(part) else "")
+
+
+def _parts(path: str) -> list[str]:
+    return [part for part in re.split(r"[\\/]+", path) if part]
+
+
+def _is_kept(part: str) -> bool:
+    stem, _, extension = part.rpartition(".")
+    return is_harmless(stem if stem and extension in EXTENSIONS.split() else part)
+
+
+def _is_personal(home: str) -> bool:
+    *folders, last = _parts(home) or [""]
+    return home == "/root" or _is_home_root(folders[-1:]) or not _is_kept(last)
+
+
+def _is_home_root(folder: list[str]) -> bool:
+    return any(map(HOME_ROOT.fullmatch, folder))
+
+
+def _is_drive_or_flag(part: str, before: list[str]) -> bool:
+    """C: on Windows, /mnt/c under WSL, and the -L of a compiler's -L/path."""
+    return bool(re.fullmatch("[A-Za-z]:|-[A-Za-z]", part) if not before else before[-1] == "mnt" and len(part) == 1)
+
+
+def _is_pair_of_abbreviations(text: str) -> bool:
+    """Such as I/O, and/or, 16GT/s or 1024/4096."""
+    words = text.rstrip(".").split("/")
+    if len(words) != 2 or not all(word.strip(".") for word in words) or _is_home_root(words[:1]):
+        return False
+    return all(word.lower() in PROSE_WORDS or re.fullmatch(r"[\d.]*[A-Za-z]{0,2}\d?[+-]?", word) for word in words)

@@ -1,0 +1,150 @@
+"""Makes a report fit to publish. It works on the report itself, so every format made from that is covered."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import re
+from functools import cache
+
+from msgspec.structs import replace
+
+from ..model import variables
+from ..model.facts import Snapshot
+from ..model.findings import Report, map_text, texts_of
+from . import fields
+from .addresses import Addresses
+from .harmless import PROSE_WORDS, SETTING_WORDS, is_harmless
+from .hosts import URL, Hosts
+from .names import Identity, Names, this_machine
+from .paths import Paths
+from .placeholders import PLACEHOLDER, Match, outside_placeholders
+from .secret_free import without_secrets
+
+SELECTOR_WORDS = ("level_zero", "opencl", "cuda", "native_cpu", "composite", "combined", "backendname", "devicetype")
+# A selector's typing mistake is what a maintainer needs to see, and is nobody's name.
+LIKENESS_OF_A_SLIP = 0.8
+
+
+def redact(report: Report, identity: Identity | None = None) -> Report:
+    report = without_secrets(report)
+    redactor = Redactor(report, identity or this_machine())
+    # A name can stand bare before the place that shows it to be a name, so the first pass only learns.
+    map_text(report, cache(redactor.redact))
+    redactor.names.placeholders.forget()
+    return replace(map_text(report, cache(redactor.redact)), redacted=True)
+
+
+@cache
+def public_form(field: str, text: str) -> str:
+    """What any report of the text would keep of it, be it redacted or not. A path keeps its harmless end."""
+    redacted = Redactor(Snapshot(), Identity([], [], "/root")).redact(field, text)
+    if field in fields.PATHS or field in fields.VARIABLES:
+        return re.sub(rf"(?:^|(?<=:))(?:[^:]*{PLACEHOLDER}|~)", "…", redacted)
+    return re.sub(PLACEHOLDER, "…", redacted)
+
+
+class Redactor:
+    def __init__(self, report: Snapshot, identity: Identity) -> None:
+        texts = list(dict.fromkeys(texts_of(report)))
+        products = [text for field, text in texts if field in fields.PRODUCTS]
+        self.names = Names(products, (text for field, text in texts if field in fields.PACKAGE_NAMES))
+        self._paths, self._hosts = Paths(self.names, identity.home), Hosts(self.names)
+        with_versions = " ".join([*products, *(text for field, text in texts if field in fields.VERSIONS)])
+        self._addresses = Addresses(self.names.placeholders, set(re.findall(r"\d+(?:\.\d+)+", with_versions)))
+        self._learn_identity(identity)
+        for field, text in texts:
+            if field in fields.PATHS:
+                self._paths.learn(text)
+        for name in variables.PATHS:
+            for entry in report.host.variables.get(name, "").split(":"):
+                self._paths.learn(entry)
+        if report.program and not is_harmless(program := os.path.basename(report.program.path)):
+            self.names.learn("name", program)
+
+    def redact(self, field: str, text: str) -> str:
+        if field in fields.OWN or field in fields.PACKAGE_NAMES or not text:
+            return text
+        text = self._addresses.hidden_in(text)
+        if field in fields.PATHS:
+            return self._paths.whole(text)
+        if field in fields.VARIABLES:
+            return self._variable(text)
+        if field == "boot_options":
+            return self._setting(text)
+        if field in fields.VERSIONS or field == "group":
+            return self._words(text)
+        if field in fields.PRODUCTS:
+            return self._product(text)
+        if field == "tools":
+            return self._tool_output(text)
+        return self._sentences(text)
+
+    def _learn_identity(self, identity: Identity) -> None:
+        for user in identity.users:
+            self.names.learn("user", user)
+        if not is_harmless(folder := os.path.basename(identity.home.rstrip("/\\"))):
+            self.names.learn("user", folder)
+        for host in identity.hosts:
+            short, _, domain = host.partition(".")
+            for name in (host, short, domain):
+                self.names.learn("host", name)
+
+    def _sentences(self, text: str, relative_paths: bool = True) -> str:
+        pieces, done = [], 0
+        for url in URL.finditer(text):
+            pieces += [self._without_urls(text[done : url.start()], relative_paths), self._hosts.url(url)]
+            done = url.end()
+        return self.names.hidden_in("".join([*pieces, self._without_urls(text[done:], relative_paths)]))
+
+    def _without_urls(self, text: str, relative_paths: bool) -> str:
+        pieces, done = [], 0
+        for start, end, path in self._paths.in_text(text):
+            if relative_paths or re.match(r"[/~\\]|\.+/|\w:", path):
+                # The path's first character goes along, because in `host:/export` it is what marks the host.
+                pieces += [self._hosts.hidden_in(text[done:start] + "/x")[:-2], path]
+                done = end
+        return "".join([*pieces, self._hosts.hidden_in(text[done:])])
+
+    def _tool_output(self, text: str) -> str:
+        """lspci writes such things as D3hot/D3cold."""
+        return self._sentences(text, relative_paths=False)
+
+    def _product(self, text: str) -> str:
+        has_place = re.search(r"(^|[\s(=:])[/\\]\w|://|\w@\w|[a-z\d]\.[a-z]{2}", text)
+        return self._tool_output(text) if has_place else self.names.hidden_in(text)
+
+    def _variable(self, value: str) -> str:
+        if URL.search(value) or "\\" in value:
+            return self._sentences(value)
+        entries = value.split(":")
+        return ":".join(self._paths.whole(entry) if _is_path(entry) else self._setting(entry) for entry in entries)
+
+    def _setting(self, text: str) -> str:
+        """Findings quote settings, so a word that is hidden here is hidden there too."""
+        return outside_placeholders(text, lambda piece: re.sub(r"\w+(?:[-.]\w+)*", self._setting_word, piece))
+
+    def _setting_word(self, found: Match) -> str:
+        word = found[0]
+        is_number = re.fullmatch(r"(0x)?[0-9a-f]{4}|[\d.]{1,5}[KMG]?|\d+(\.\d+)+|0x[0-9a-f]+", word)
+        is_slip = difflib.get_close_matches(word.lower()[:40], SELECTOR_WORDS, cutoff=LIKENESS_OF_A_SLIP)
+        if not self.names.occur_in(word) and (is_number or is_slip or is_harmless(word, SETTING_WORDS)):
+            return word
+        if not word.isdecimal():
+            self.names.learn("name", word)
+        return self.names.hide("name", word)
+
+    def _words(self, text: str) -> str:
+        """For versions, where a site's own build adds its name, and for groups."""
+
+        def word(found: Match) -> str:
+            if found[0].lower() in PROSE_WORDS or re.fullmatch("(git|g)?[a-f]*|..?", found[0]):
+                return found[0]
+            self.names.learn("name", found[0])
+            return self.names.hide("name", found[0])
+
+        return self.names.hidden_in(outside_placeholders(text, lambda piece: re.sub(r"[^\W\d_]+", word, piece)))
+
+
+def _is_path(entry: str) -> bool:
+    return "/" in entry or bool(re.search(r"\.(so|icd|dll)\b", entry))
