@@ -4,12 +4,11 @@ import json
 import sys
 from pathlib import Path
 
-from syclcheck.collect.supervisor import SUPERVISOR
-
 from syclcheck.collect import launch
 from syclcheck.collect.bench import Bench
 from syclcheck.collect.listing import enumerate_devices
 from syclcheck.host import runtimes
+from syclcheck.processes.supervisor import SUPERVISOR
 
 answers = []
 for value in json.loads(Path(sys.argv[1]).read_text()):

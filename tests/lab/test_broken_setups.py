@@ -483,4 +483,4 @@ class TestGates:
         }
         sandbox = lab.with_gpus(1).using("2025.3.2").having(HOME=scratch, **logging).mounting({"/tmp": scratch})
         assert sandbox.syclcheck("report", "--format", "json", cwd=scratch).trials("queue-launch")
-        assert {file.name: file.read_text() for file in scratch.iterdir()} == {"mine.log": "mine"}
+        assert {file.name: file.read_text() for file in scratch.rglob("*") if file.is_file()} == {"mine.log": "mine"}

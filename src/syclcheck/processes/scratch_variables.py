@@ -19,6 +19,28 @@ FOLDER_VARIABLES = (
     "ZEL_LOADER_LOG_DIR",
 )
 # Drivers have hundreds of debugging variables and add more with each release, so they are known by their names' words.
+DRIVER_PREFIXES = (
+    *(
+        "SYCL",
+        "ONEAPI",
+        "UR",
+        "UMF",
+        "XPTI",
+        "PTI",
+        "ZE",
+        "ZEL",
+        "ZES",
+        "ZET",
+        "NEO",
+        "IGC",
+        "INTEL",
+        "L0",
+        "TBB",
+        "TCM",
+    ),
+    *("CL", "CLI", "OCL", "VOLCANO", "POCL", "MESA", "RUSTICL", "CLOVER", "CUDA", "AMD", "HIP", "HSA", "GPU", "HWLOC"),
+    *("LLVM", "LD", "MALLOC", "GMON", "ASAN", "LSAN", "MSAN", "TSAN", "UBSAN"),
+)
 OUTPUT_WORDS = ("LOG", "DUMP", "TRAC", "PROFILE_", "PROFILING", "OUT", "DEBUG", "CACHE", "SAN_OPTIONS")
 # In one, such as UR_LOG_LOADER=level:error;output:file,/tmp/ur.log, these set a path apart from the other options.
 SEPARATORS = ",;=:"
@@ -36,7 +58,9 @@ def writing_only_in(scratch: str, environment: Mapping[str, str]) -> dict[str, s
 
 
 def _names_output(name: str) -> bool:
-    return any(word in name.upper() for word in OUTPUT_WORDS)
+    is_debug_key = "_" not in name and not name.isupper()  # Of Intel's GPU driver, such as ForceLoggingDirectory.
+    is_a_drivers = is_debug_key or name.upper().partition("_")[0] in DRIVER_PREFIXES
+    return is_a_drivers and any(word in name.upper() for word in OUTPUT_WORDS)
 
 
 def _with_paths_in(scratch: str, value: str, separators: str = SEPARATORS) -> str:
