@@ -34,12 +34,13 @@ from . import options
 )
 @click.option(
     "--config",
+    multiple=True,
     type=click.Path(dir_okay=False),
     help="Read [tool.syclcheck] from this file, not the nearest pyproject.toml.",
 )
 @options.verbose
 def probe(
-    config: str | None, format_name: str, outputs: tuple[str, ...], force: bool, verbose: bool, **given: Any
+    config: tuple[str, ...], format_name: str, outputs: tuple[str, ...], force: bool, verbose: bool, **given: Any
 ) -> None:
     """Check the set-up, build and run a kernel on each device, and give a verdict.
 
@@ -49,6 +50,8 @@ def probe(
     from . import publishing, running, settings, unquoted
 
     unquoted.refuse_eaten_counts(given["expect"])
-    chosen = settings.load(config).overridden_by(**given)
+    if len(set(config)) > 1:
+        raise click.UsageError("only one --config can be read")
+    chosen = settings.load(config[0] if config else None).overridden_by(**given)
     destinations = publishing.destinations(outputs, force)
     publishing.conclude(running.probe(chosen, "probe"), format_name, destinations, chosen.fail_on, verbose)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
@@ -15,7 +16,9 @@ from ..errors import BadInput
 KEYS = ("select", "ignore", "expect", "fail-on", "timeout", "waive")
 TABLE = ("tool", "syclcheck")
 PROJECT_FILE = "pyproject.toml"
-FILES_NOT_READ = ("syclcheck.toml", ".syclcheck.toml")
+FILES_NOT_READ = ("syclcheck.toml", ".syclcheck.toml", ".syclcheck.yml", ".syclcheck.yaml", ".syclcheckrc")
+SHARED_FILES_NOT_READ = ("setup.cfg", "tox.ini")
+OWN_SECTION = re.compile(rb"^\[(tool[:.])?syclcheck\]", re.MULTILINE)
 LEAST_LIKENESS = 0.75
 
 
@@ -36,7 +39,7 @@ def nearest() -> SettingsFile | None:
     found: list[SettingsFile] = []
     for folder in _folders_up_to_the_root():
         _refuse_files_not_read(folder)
-        if (folder / PROJECT_FILE).is_file() and (file := _read(folder / PROJECT_FILE, must_be_toml=False)):
+        if os.path.lexists(folder / PROJECT_FILE) and (file := _read(folder / PROJECT_FILE, must_be_toml=False)):
             found.append(file)
     for outer in found[1:]:
         _refuse_shadowing(found[0], outer)
@@ -101,6 +104,9 @@ def _refuse_files_not_read(folder: Path) -> None:
                 f"{folder / name} is not read unless --config names it. "
                 "Add that option, or move the settings to [tool.syclcheck] in pyproject.toml."
             )
+    for path in (folder / name for name in SHARED_FILES_NOT_READ):
+        if path.is_file() and OWN_SECTION.search(path.read_bytes()):
+            raise BadInput(f"{path} is not read. Move its syclcheck section to [tool.syclcheck] in pyproject.toml.")
 
 
 def _refuse_shadowing(inner: SettingsFile, outer: SettingsFile) -> None:

@@ -10,32 +10,37 @@ import time
 from collections.abc import Sequence
 
 from ..errors import BadInput
+from ..model.expectations import ASPECTS
 
-EATEN_NAME = re.compile(r"(=\d[\w.]*|\d{1,2})(,.*)?")
+EATEN_NAME = re.compile(r"(=[\w.]*|\d{1,4})(,.*)?")
 # The kernel counts a process's age and a file's time in ticks of up to 10 ms.
 CLOCK_TICKS_SECONDS = 0.03
+SRUN_START_SECONDS = 300
 
 
 def refuse_eaten_counts(expectations: Sequence[str]) -> None:
     bare = [text for text in expectations if "=" not in text]
     if bare and (name := _redirected_to() or _made_for_this_command()):
-        meant = f"{bare[-1]}>={name.lstrip('=')}"
+        counted = next((text for text in reversed(bare) if text.lower() not in ASPECTS), bare[-1])
+        meant = f"{counted}>={name[1:] or 'N'}" if name.startswith("=") else f"{counted}>={int(name.split(',')[0]) + 1}"
         raise BadInput(
-            f"the shell took '>{name}' as an order to write a file named '{name}', so only '{bare[-1]}' would have "
+            f"the shell took '>{name}' as an order to write a file named '{name}', so only '{counted}' would have "
             f"been checked. Delete that file, and put quotes around the expectation: --expect '{meant}'"
         )
 
 
 def _redirected_to() -> str | None:
     name = os.path.basename(os.path.realpath("/dev/fd/1"))
-    is_named_file = os.path.isfile("/dev/fd/1") and name != "1"  # Where it is no link, the number itself comes back.
+    is_named_file = os.path.isfile("/dev/fd/1") and os.path.islink("/dev/fd/1")
     return name if is_named_file and EATEN_NAME.fullmatch(name) else None
 
 
 def _made_for_this_command() -> str | None:
     """After a second redirection, or under srun, the file is there although it is not our standard output."""
-    for name in filter(EATEN_NAME.fullmatch, glob.glob("=*")):
-        if "SLURM_STEP_ID" in os.environ or os.lstat(name).st_mtime >= _process_start() - CLOCK_TICKS_SECONDS:
+    leeway = SRUN_START_SECONDS if "SLURM_STEP_ID" in os.environ else CLOCK_TICKS_SECONDS
+    for name in glob.glob("=*"):
+        is_a_count = re.fullmatch(r"=\d*(,.*)?", name)  # Not the =2.0 that an unquoted `pip install` leaves.
+        if is_a_count and os.lstat(name).st_mtime >= _process_start() - leeway:
             return name
     return None
 

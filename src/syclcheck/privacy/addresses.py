@@ -17,6 +17,7 @@ FORMS = [
         ("uuid", r"(?<![0-9a-f])(?P<it>[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{32}(?![0-9a-f]))"),
         ("uuid", r"UUID\s{0,20}[:=] ?(?P<it>[0-9a-f][0-9a-f-]{7,})|\bGPU-(?P<gpu>[0-9a-f]{8,})"),
         ("email", r"(?<![\w.+-])(?P<it>[\w.+-]{1,64}@(?!\d+\.\d)[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,})"),
+        ("host", r"\b(?P<it>ip(?:-\d{1,3}){4})\b"),
         ("mac", r"(?<![0-9a-f])(?P<it>[0-9a-f]{2}(?:[:-][0-9a-f]{2}){5,19})(?![0-9a-f])"),
     )
 ]
@@ -27,7 +28,7 @@ IPV6 = [
     for end in ("", ":")
 ]
 BEFORE_A_VERSION = re.compile(
-    r"(?:(?:version|driver|release|build|runtime|igc|ocloc)\W{0,20}|\bv|[\w+][-_]|\.so\.|==)$", re.IGNORECASE
+    r"(?:(?:version|driver|release|build|runtime|igc|gmm|gmmlib|ocloc)\W{0,20}|\bv|[\w+][-_]|\.so\.|==)$", re.IGNORECASE
 )
 
 

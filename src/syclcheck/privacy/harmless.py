@@ -10,11 +10,12 @@ import ipaddress
 import re
 
 SYSTEM_FOLDERS = """
-app appdata application applications apps bin boot bus by cache class conf config cpuinfo current data default desktop
-dev devices dist doc documents downloads dri driverstore dxg etc filerepository files firmware framework frameworks gnu
-home homes include kmsg lib libexec libraries library libs linux local log logs media mnt modprobe module modules net
-nix opt package packages pci proc program programdata programs render roaming root run sbin scratch self share shm site
-snap software spack src srv store sys system syswow temp tmp user users usr var vendors windows work workspace wsl
+app appdata application applications apps bin boot bus by cache class conf config cpuinfo crt crti crtn current data
+default desktop dev devices dist doc documents downloads dri driverstore dxg etc fd filerepository files firmware
+framework frameworks gnu home homes include kfd kmsg ld lib libexec libraries library libs linux local log logs media
+mnt modprobe module modules net nix nvidiactl opt package packages pci proc program programdata programs render roaming
+root run sbin scratch self share shm site snap so software spack src srv stddef stdint stdio stdlib store sys system
+syswow temp tmp user users usr uvm var vendors windows work workspace wsl
 """
 ENVIRONMENTS = """
 activate anaconda available base build builds cargo cmake conda cpython debug deps driver drivers dynload env
@@ -62,10 +63,10 @@ ubuntu uhd unset uuid vfs vga video vt xanmod xeon yes zen
 """
 # Allowed in sentences, where they follow a word such as "host" or end in a number.
 PROSE = """
-are avx bcs bf can cannot ccs char code denied dg double errno exit failed fails failure float found half has hidden int
-invalid is it line long may must nobody nogroup not only open opencl part port rcs result sha short side signal simd
-skylake sm sse stand status that the this uchar uint ulong unknown ushort utf value vcs vecs version visible was wheel
-you your znver
+are atomic avx bcs bf bytes can cannot ccs char code count denied dg double errno exit failed fails failure float found
+half has hidden int invalid is it length line long may must nobody nogroup not offset only open opencl part pid port
+rank rcs result sha short side signal simd skylake sm sse stand status step that the this threads tid uchar uint ulong
+unknown ushort utf value vcs vecs version visible was wheel you your znver
 """
 PUBLIC_HOSTS = """
 apt.repos.intel.com bugs.llvm.org codeplay.com conda.anaconda.org developer.codeplay.com dgpu-docs.intel.com
@@ -103,12 +104,12 @@ def is_harmless(name: str, words: frozenset[str] = PATH_WORDS) -> bool:
     unknown = [word for word in re.findall(r"[^\W\d_]+", rest) if not _is_known(word, words)]
     if len(unknown) != 1 or len(unknown[0]) > 1 or not unknown[0].isascii():
         return not unknown
-    # One letter passes as part of a name, as in v2 or modprobe.d. By itself it may be a user's initial.
-    return len(name) > 1
+    # One letter passes as part of a name, as in v2 or modprobe.d. Otherwise it may be an initial or a login, as s12 is.
+    return not re.fullmatch(r"[a-uwyz][\d-]*|.", name, re.IGNORECASE)
 
 
 def _is_known(word: str, words: frozenset[str]) -> bool:
-    humps = re.findall("[A-Z][a-z]+", word)
+    humps = re.findall("[A-Z][a-z]+|[A-Z]+(?![a-z])", word)
     return word.lower() in words or ("".join(humps) == word and all(hump.lower() in words for hump in humps))
 
 

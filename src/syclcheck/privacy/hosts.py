@@ -14,28 +14,48 @@ URL = re.compile(
 )
 _NAME = r"[^\W_][\w-]*"
 _START = r"(?<![\w.-])"
-_HOST_LABELS = "host|hostname|nodename|node|nodelist|server|machine|peer|cluster|domain|site"
+_NOT_A_SYMBOL = r"(?![A-Z]+_|plt\b)"  # As memcpy@GLIBC_2.14 is.
+_PORT_OR_PROCESS = r"\d{2,7}(?::\d+ |(?![\w:.]))"
+_LAUNCHERS = r"(?:srun|slurmstepd): error:|(?:JOB|STEP) \S+ ON|RUNNING AT"
+_HOST_LABELS = "partition|host|hostname|nodename|node|nodelist|server|machine|peer|cluster|domain|site"
 _USER_LABELS = "user|username|login|logname|account|owner|group|project"
 # In each, the last named group is the name.
 PLACES = [
     (kind, re.compile(pattern))
     for kind, pattern in (
-        ("user", rf"{_START}(?P<login>[\w.+-]{{1,64}})@(?=[^\W\d]|<)"),
-        ("host", r"(?<=[\w>]@)(?P<host>[^\W\d][\w-]*)(?!\.?[\w-])"),
-        ("host", rf"{_START}(?<![:/])(?P<export>{_NAME}):(?=/[^/]|~|\d{{2,5}}(?![\w:.]))"),
+        ("user", rf"{_START}(?P<login>[\w.+-]{{1,64}})@(?=[^\W\d]|<){_NOT_A_SYMBOL}"),
+        ("host", rf"(?<=[\w>]@){_NOT_A_SYMBOL}(?P<host>[^\W\d][\w-]*)(?!\.?[\w-])"),
+        (
+            "host",
+            rf"{_START}(?<![:/])(?:(?P<export>{_NAME}):(?=/[^/]|~)|(?P<named>{_NAME}):(?={_PORT_OR_PROCESS}))",
+        ),
+        # Slurm, MPI, syslog and `ls -l` each have a place for it.
+        (
+            "host",
+            rf"(?:{_LAUNCHERS}) (?P<job>{_NAME})(?=: task| CANCELLED|\s|$)(?! [a-z])",
+        ),
+        ("host", rf"\[(?P<mpi>{_NAME})\]\[\[|\d\d:\d\d:\d\d\S* (?P<syslog>{_NAME}) [\w.-]+(?:\[\d+\])?: "),
+        ("user", r"(?<!\S)[-dlcb][-rwxsStT]{9}[.+]? +\d+ (?P<owner>\S+) "),
+        ("name", r"(?<!\S)[-dlcb][-rwxsStT]{9}[.+]? +\d+ \S+ +(?P<group>\S+) "),
         ("host", rf"(?i)(?<![a-z])(?:{_HOST_LABELS})[\"']? ?[=:] ?[\"']?(?P<labelled>{_NAME})(?!\.?[\w-])"),
         ("user", rf"(?i)(?<![a-z])(?:{_USER_LABELS})[\"']? ?[=:] ?[\"']?(?P<labelled>{_NAME}(?:\.{_NAME})*)"),
         ("host", rf"(?i)\b(?:{_HOST_LABELS}|connect(?:ing|ion|ed)? to) [\"']?(?P<named>{_NAME})(?!\.?[\w-])"),
         ("user", rf"(?i)\b(?:user|username|account) [\"']?(?P<named>{_NAME}(?:\.{_NAME})*)"),
         ("user", r"\b[ug]id=\d+\((?P<id>[^)\s]+)\)|(?<![\w\\])(?P<domain>[A-Z][A-Z0-9-]{2,}\\(?!x[0-9a-f]{2})\w{3,})"),
-        # The kernel names the process that hung a GPU, and Open MPI starts its lines with the host and the process.
+        # The kernel names the process that hung a GPU.
         ("name", r"\bin (?:process )?(?P<process>[^\[\n,]{1,16}) \[-?\d+\]"),
     )
 ]
 DOTTED = re.compile(rf"{_START}(?P<name>\w[\w-]*(?:\.[\w-]+)+)(?![\w(+-])")
-# Such as nid001234, login-02 or x3001c0s1b0n0.
-NUMBERED = re.compile(r"(?<![\w.:-])(?P<name>[a-z][a-z0-9]*(?:-[a-z0-9]+)*)(?<=\d)(?![\w-]|\.\w)")
-CODE_NAME = re.compile(r"(gfx|0x)[0-9a-f]+|[0-9a-f-]+|[a-z]{3}-[a-z]\d\d|[a-z]+-?\d")
+# Such as nid001234, login-02, x3001c0s1b0n0, gpu[017-019] or what Windows calls a new machine.
+NUMBERED = re.compile(
+    r"(?<![\w.:-])(?P<name>[a-z][a-z0-9-]*\[\d\d[\d,-]*\]|(?:DESKTOP|LAPTOP|WIN)-\w+|[a-z][a-z0-9-]*(?<=\d)(?![\w-]|\.\w))"
+)
+NODE_NAME = re.compile(r"(node|host|gpu|cpu|compute).*\d\d\]?|node.*|ip-.*")
+CODE_NAME = re.compile(
+    r"(gfx|0x)?[0-9a-f]+|[a-z]{3}-[a-z]\d\d|[a-z]+-?\d|i[3579]-\d+|x86-64(-v\d)?|(avx|u?int|float|sha|win)\d+"
+)
+PYTHON_OBJECTS = ("self", "cls", "this", "torch", "np", "numpy", "os", "sys", "dpnp", "dpctl")
 
 
 class Hosts:
@@ -82,12 +102,14 @@ class Hosts:
             return None
         if last in EXTENSIONS.split():
             return None if is_harmless(stem, PROSE_WORDS) else f"{self._names.hide('name', stem)}.{last}"
+        if name.partition(".")[0] in PYTHON_OBJECTS and last not in ("com", "org", "net", "edu", "gov", "io"):
+            return None
         is_domain = re.fullmatch(r"[a-z]{2,}\d*|[A-Z]{2,}", last) and not re.match(r"\d+\.\d", name)
         return self._hidden_host(name) if is_domain else None
 
     def _numbered(self, found: Match) -> str | None:
         name = value_of(found)
-        if CODE_NAME.fullmatch(name) or (is_harmless(name, PROSE_WORDS) and not name.startswith(("node", "host"))):
+        if not NODE_NAME.fullmatch(name) and (CODE_NAME.fullmatch(name) or is_harmless(name, PROSE_WORDS)):
             return None
         return self._names.hide("host", name)
 

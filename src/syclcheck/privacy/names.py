@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from .harmless import PROSE_WORDS, is_library
+from .harmless import PROSE_WORDS, is_harmless, is_library
 from .placeholders import Match, Placeholders, outside_placeholders
 
 USER_VARIABLES = ("USER", "LOGNAME", "USERNAME", "SUDO_USER", "SLURM_JOB_USER", "GITHUB_ACTOR", "GITLAB_USER_LOGIN")
@@ -24,6 +24,7 @@ HOST_VARIABLES = (
 )
 # A shorter name could be part of any word, so it counts only where it stands apart from other letters.
 SHORTEST_FOUND_ANYWHERE = 6
+MOST_PHRASES = 100
 COMPOUND_WORD = re.compile(r"\w+(?:[-.]\w+)*")
 HARDWARE_WORD = re.compile(r"[a-z]?\d+[a-z]?|(gfx|mi|rtx)\d+\w?|ultra|center|epyc|ryzen|geforce|rtx|tesla|simulated")
 
@@ -48,13 +49,15 @@ def this_machine() -> Identity:
 
 
 class Names:
-    def __init__(self, product_names: Iterable[str], package_names: Iterable[str]) -> None:
+    def __init__(self, identity: Identity, product_names: Iterable[str], package_names: Iterable[str]) -> None:
         self.placeholders = Placeholders()
         self._kinds: dict[str, str] = {}
-        self._pattern: re.Pattern[str] | None = None
+        self._phrases: list[str] = []  # Names with a space or an apostrophe in them, which are no single word.
         # Hiding one word of a well-known name would give that word away.
         product_words = (word for name in product_names for word in re.findall(r"\w+", name.lower()))
         self._well_known = {*filter(HARDWARE_WORD.fullmatch, product_words), *package_names}
+        self._learn_identity(identity)
+        self._own_names = _inside_any_word(self._kinds)
 
     def hide(self, kind: str, name: str) -> str:
         """A name keeps the kind that it was first learnt as, so that it has one placeholder."""
@@ -66,19 +69,28 @@ class Names:
         if len(name) < 2 or is_number or name in PROSE_WORDS or name in self._well_known or name in self._kinds:
             return
         self._kinds[name] = kind
-        self._pattern = None
+        if not COMPOUND_WORD.fullmatch(name) and len(self._phrases) < MOST_PHRASES:
+            self._phrases.append(name)
 
-    def is_known(self, name: str) -> bool:
-        return name.lower() in self._kinds
-
-    def occur_in(self, text: str) -> bool:
-        self._pattern = self._pattern or _any_of(self._kinds)
-        return bool(self._pattern.search(text))
+    def occur_in(self, word: str) -> bool:
+        """This machine's own names are found inside other words. Those that were learnt must stand apart."""
+        word = word.lower()
+        pieces = word, *re.split(r"[\W_]+", word)
+        return any(piece in self._kinds for piece in pieces) or bool(self._own_names.search(word))
 
     def hidden_in(self, text: str) -> str:
-        if not self.occur_in(text):
-            return text
-        return outside_placeholders(text, lambda piece: self._without_leftovers(COMPOUND_WORD.sub(self._word, piece)))
+        text = outside_placeholders(text, self._without_phrases)
+        return outside_placeholders(text, lambda piece: COMPOUND_WORD.sub(self._word, piece))
+
+    def _learn_identity(self, identity: Identity) -> None:
+        for user in identity.users:
+            self.learn("user", user)
+        if not is_harmless(folder := os.path.basename(identity.home.rstrip("/\\"))):
+            self.learn("user", folder)
+        for host in identity.hosts:
+            short, _, domain = host.partition(".")
+            for name in (host, short, domain):
+                self.learn("host", name)
 
     def _word(self, found: Match) -> str:
         word = found[0]
@@ -86,17 +98,16 @@ class Names:
             return word
         return self.hide("name", word) + (".so" if is_library(word) else "")
 
-    def _without_leftovers(self, text: str) -> str:
-        """Names with a space or an apostrophe in them are no single word."""
-        for name in self._kinds:
-            if not COMPOUND_WORD.fullmatch(name):
-                text = re.sub(re.escape(name), self.hide("name", name), text, flags=re.IGNORECASE)
+    def _without_phrases(self, text: str) -> str:
+        for phrase in self._phrases:
+            if phrase in text.lower():
+                text = re.sub(re.escape(phrase), self.hide("name", phrase), text, flags=re.IGNORECASE)
         return text
 
 
-def _any_of(names: Iterable[str]) -> re.Pattern[str]:
+def _inside_any_word(names: Iterable[str]) -> re.Pattern[str]:
     forms = [
         re.escape(name) if len(name) >= SHORTEST_FOUND_ANYWHERE else rf"(?<![a-z]){re.escape(name)}(?![a-z])"
         for name in names
     ]
-    return re.compile("|".join(forms) or "(?!)", re.IGNORECASE)
+    return re.compile("|".join(forms) or "(?!)")

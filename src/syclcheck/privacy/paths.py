@@ -29,6 +29,7 @@ class Paths:
         homes = {path.rstrip("/\\") for path in (home, os.path.realpath(home or "/"))}
         # With HOME=/tmp or HOME=/opt, a ~ would only make system paths harder to read.
         self._homes = [path for path in homes if _is_personal(path)]
+        self._hidden_words: set[str] = set()
         self._odd_parts: set[str] = set()
         self._pattern: re.Pattern[str] | None = None
 
@@ -63,7 +64,7 @@ class Paths:
     def _compile(self) -> re.Pattern[str]:
         odd = "".join(rf"{re.escape(part)}(?![\w-])|" for part in sorted(self._odd_parts, key=len, reverse=True))
         lead = rf"(?:{PLACEHOLDER}|[\w.~$@+-])"
-        return re.compile(rf"{_WINDOWS}|(?<![\w.~$@+-])(?:{odd}{lead}{{0,255}})(?:/+(?:{odd}{_SPACED}|{_PLAIN}+))+")
+        return re.compile(rf"{_WINDOWS}|(?<![\w.~$@+/-])(?:{odd}{lead}{{0,255}})(?:/+(?:{odd}{_SPACED}|{_PLAIN}+))+")
 
     def _end_of(self, match: Match) -> int:
         text, start, end = match.string, match.start(), match.end()
@@ -82,17 +83,36 @@ class Paths:
         part, before = parts[place], parts[max(place - 2, 0) : place]
         if not part or re.fullmatch(f"{PLACEHOLDER}(\\.\\w+)?", part) or _is_drive_or_flag(part, before):
             return part
-        # Sites put a domain or an initial between the home folders' root and the user.
-        if _is_home_root(before[-1:]) or (_is_home_root(before[:1]) and not _is_kept(part) and not is_library(part)):
+        if _is_home_root(before[-1:]) or (
+            _is_home_root(before[:1]) and _sorts_users(before[-1]) and not _is_kept(part)
+        ):
             self._names.learn("user", part)
             return self._names.hide("user", part)
         is_file = place == len(parts) - 1
-        if (_is_kept(part) or (is_file and is_library(part))) and not self._names.occur_in(part):
+        is_public_file = is_file and (self._is_public_library(part) or _is_firmware(part, before))
+        if (_is_kept(part) or is_public_file) and not self._names.occur_in(part):
             return part
+        self._hidden_words.update(
+            word for word in re.split(r"[\W_]+", part.lower()) if not is_file and not _is_kept(word)
+        )
         stem, dot, extension = part.rpartition(".")
         if is_file and stem and extension in EXTENSIONS.split():
             return self._names.hide("name", stem) + dot + extension
         return self._names.hide("name", part) + (".so" if is_file and is_library(part) else "")
+
+    def _is_public_library(self, name: str) -> bool:
+        """/opt/acme/libacme_ocl.so would give its folder's name away."""
+        words = re.split(r"[\W_]+", name.lower().removeprefix("lib"))
+        return is_library(name) and not any(len(word) > 2 and word in self._hidden_words for word in words)
+
+
+def _sorts_users(folder: str) -> bool:
+    """Sites put a domain or an initial between the home folders' root and the user."""
+    return len(folder) == 1 or folder.isupper() or "." in folder
+
+
+def _is_firmware(name: str, folders: list[str]) -> bool:
+    return name.endswith(".bin") and folders[-1:] in (["i915"], ["xe"], ["amdgpu"])
 
 
 def _parts(path: str) -> list[str]:

@@ -21,6 +21,7 @@ from .paths import Paths
 from .placeholders import PLACEHOLDER, Match, outside_placeholders
 from .secret_free import without_secrets
 
+ENCODED_PATH = re.compile(r"%(?:2F|5C)[\w%.~-]+", re.IGNORECASE)
 SELECTOR_WORDS = ("level_zero", "opencl", "cuda", "native_cpu", "composite", "combined", "backendname", "devicetype")
 # A selector's typing mistake is what a maintainer needs to see, and is nobody's name.
 LIKENESS_OF_A_SLIP = 0.8
@@ -48,11 +49,10 @@ class Redactor:
     def __init__(self, report: Snapshot, identity: Identity) -> None:
         texts = list(dict.fromkeys(texts_of(report)))
         products = [text for field, text in texts if field in fields.PRODUCTS]
-        self.names = Names(products, (text for field, text in texts if field in fields.PACKAGE_NAMES))
+        self.names = Names(identity, products, (text for field, text in texts if field in fields.PACKAGE_NAMES))
         self._paths, self._hosts = Paths(self.names, identity.home), Hosts(self.names)
         with_versions = " ".join([*products, *(text for field, text in texts if field in fields.VERSIONS)])
         self._addresses = Addresses(self.names.placeholders, set(re.findall(r"\d+(?:\.\d+)+", with_versions)))
-        self._learn_identity(identity)
         for field, text in texts:
             if field in fields.PATHS:
                 self._paths.learn(text)
@@ -80,17 +80,8 @@ class Redactor:
             return self._tool_output(text)
         return self._sentences(text)
 
-    def _learn_identity(self, identity: Identity) -> None:
-        for user in identity.users:
-            self.names.learn("user", user)
-        if not is_harmless(folder := os.path.basename(identity.home.rstrip("/\\"))):
-            self.names.learn("user", folder)
-        for host in identity.hosts:
-            short, _, domain = host.partition(".")
-            for name in (host, short, domain):
-                self.names.learn("host", name)
-
     def _sentences(self, text: str, relative_paths: bool = True) -> str:
+        text = ENCODED_PATH.sub(lambda found: self.names.hide("name", found[0]), text)
         pieces, done = [], 0
         for url in URL.finditer(text):
             pieces += [self._without_urls(text[done : url.start()], relative_paths), self._hosts.url(url)]
@@ -117,6 +108,8 @@ class Redactor:
     def _variable(self, value: str) -> str:
         if URL.search(value) or "\\" in value:
             return self._sentences(value)
+        if value.startswith("-") and " " in value:  # A compiler's options.
+            return " ".join(map(self._variable, value.split(" ")))
         entries = value.split(":")
         return ":".join(self._paths.whole(entry) if _is_path(entry) else self._setting(entry) for entry in entries)
 
@@ -126,9 +119,9 @@ class Redactor:
 
     def _setting_word(self, found: Match) -> str:
         word = found[0]
-        is_number = re.fullmatch(r"(0x)?[0-9a-f]{4}|[\d.]{1,5}[KMG]?|\d+(\.\d+)+|0x[0-9a-f]+", word)
+        is_code = re.fullmatch(r"[A-Za-z]\d?|(0x)?[0-9a-f]{4}|[\d.]{1,5}[KMG]?|\d+(\.\d+)+|0x[0-9a-f]+", word)
         is_slip = difflib.get_close_matches(word.lower()[:40], SELECTOR_WORDS, cutoff=LIKENESS_OF_A_SLIP)
-        if not self.names.occur_in(word) and (is_number or is_slip or is_harmless(word, SETTING_WORDS)):
+        if not self.names.occur_in(word) and (is_code or is_slip or is_harmless(word, SETTING_WORDS)):
             return word
         if not word.isdecimal():
             self.names.learn("name", word)

@@ -15,19 +15,27 @@ LAST_WORDS = frozenset(
 )
 # These are everyday words of compilers too, so alone they count only before an equals sign.
 EVERYDAY_WORDS = ("pass", "pin", "sig", "signature")
+# After these alone, a number, a sign or a word of failure is a diagnosis, as in "HuC auth: failed".
+BARE_WORDS = ("token", "key", "auth", "sig")
+DIAGNOSIS = r"(-?\d{1,3}|'\W{1,2}'|(CL|ZE|UR|PI)_[A-Z_]+|failed|error|invalid|missing|none|level_zero|opencl)(?![\w-])"
 SHORTEST_REMEMBERED = 8
 
 _STEMS = "pass|secret|token|cred|key|pw|auth|cookie|bearer|pat|pin|psk|otp|jwt|dsn|sig"
 _QUOTED = r'"(?P<double>(?:\\.|[^"\\\n])*)"|\'(?P<single>(?:\\.|\'"\'"\'|[^\'\n])*)\''
 _LABEL = rf"(?i)(?<![\w.-])(?=[\w.-]{{0,60}}?(?:{_STEMS}))([\w.-]{{2,80}})\\?[\"'\]]{{0,2}}[ \t]*(=>|:=|==?|:(?!:))\s*"
 _AFTER_A_WORD = (
-    rf"(?i)(?:--[a-z-]{{0,30}}(?:token|secret|password|passwd|key|auth)[ \t]+|\bpassword (?:is|was):? |"
+    rf"(?i)(?:--[a-z-]{{0,30}}(?:token|secret|password|passwd|pass|key|auth)[ \t]+|\bpassword (?:is|was):? |"
+    r"\blogin \S{1,80} password |\bpassword for \S{1,200}: |\b(?:sshpass|login|mysql)\b[^\n]{0,100}? -p ?|"
+    r"(?:token|secret|password|key)[\"'],\s*[\"']value[\"']: ?|"
     rf"\b(?:password|passphrase|secret|token|api.key|bearer|basic) (?=[\"']|[^\s/]{{0,40}}\d)(?=\S{{6}}))"
     rf"(?:{_QUOTED}|(?P<rest>[^\s<-].*))"
 )
 _SHAPES = (
     r"(?s)(?P<pem>-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*-----|\Z))",
     r"(?<=://)(?P<login>[^\s/:]{0,200}:(?!\d{1,5}/)\S{0,1000}|[^\s/]{1,1000})(?=@[\w.\[-])",
+    r"(?<![\w:/.-])(?P<proxy>[\w.-]{1,64}:[^\s@/]{3,200})(?=@[A-Za-z\d][\w-]*[.:]\w)",
+    r"://[\w.-]+/(?:t/(?P<conda>[\w-]{12,})|(?:services|api/webhooks)/(?P<hook>[\w/-]{20,}))",
+    r"(?i)<[\w:-]{0,30}(?:password|token|secret|api.?key)>(?P<element>[^<\n]+)",
     r"(?:\s-u|--user)[ =](?P<curl>[^\s:]+:\S+)|\bBearer (?P<bearer>[\w.~+/=-]{8,})",
     r"(?<![A-Za-z0-9])(?P<prefixed>(?:gh[pousr]_|github_pat_|gl[a-z]{2,4}-(?=[\w-]{20})|xox[a-z]-|pypi-Ag|AIza)[\w-]{10,}"
     r"|A[KS]IA[A-Z0-9]{12,}|(?:hf_|npm_|[sr]k[-_])(?:[a-z0-9]{1,10}[-_]){0,2}[\w-]{0,30}?[A-Za-z0-9]{16}[\w-]*"
@@ -89,13 +97,16 @@ def _words(label: str) -> list[str]:
 
 def _names_a_secret(label: str) -> bool:
     words = _words(label)
-    return bool(words) and (words[-1] in LAST_WORDS or bool(SURE_WORD.search("".join(words))))
+    is_run_together = re.fullmatch("(?!BYPASS|COMPASS)[A-Z]+PASS", words[-1].upper()) if words else None  # PGPASS
+    return bool(words) and (bool(is_run_together) or words[-1] in LAST_WORDS or bool(SURE_WORD.search("".join(words))))
 
 
 def _labels_a_secret(found: Match) -> bool:
     label, sign, following = found[1], found[2], found.string[found.end() : found.end() + 5]
-    is_file = re.search(r"\.(so[\d.]*|dll|[ch](pp)?|py)$", label) or found.string[: found.start()].endswith("/")
+    is_file = re.search(r"\.(so[\d.]*|dll|[ch](pp)?|py)$", label) or found.string.endswith("/", 0, found.start())
     if sign == ":" and (is_file or label.lower() in EVERYDAY_WORDS):
+        return False
+    if label.lower() in BARE_WORDS and _compiled(DIAGNOSIS).match(found.string, found.end()):
         return False
     is_working_directory = label.endswith("PWD") and following.startswith("/")
     is_syntax_example = (label, following) == ("Key", "Value")

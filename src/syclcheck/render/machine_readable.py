@@ -7,7 +7,17 @@ import msgspec
 from ..model.findings import Finding, Report, unexplained_gap
 from . import summary
 
-FIRST_KEYS = ("schema_version", "syclcheck_version", "command", "created", "redacted", "untested", "findings")
+FIRST_KEYS = (
+    "schema_version",
+    "syclcheck_version",
+    "command",
+    "created",
+    "redacted",
+    "untested",
+    "settings_file",
+    "checks_run",
+    "findings",
+)
 ANNOTATIONS = {"fail": "error", "error": "error", "warn": "warning"}
 
 

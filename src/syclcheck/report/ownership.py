@@ -7,7 +7,7 @@ import zlib
 
 import msgspec
 
-from .reading import Version
+from ..model.findings import Report
 
 # People add their own words to Markdown and text files, so those end with a checksum of what syclcheck wrote.
 SEALS = {
@@ -24,15 +24,20 @@ def sealed(content: bytes, format_name: str) -> bytes:
 
 
 def is_own_output(content: bytes) -> bool:
-    return bool(JUNIT.match(content)) or _is_report(content) or any(_is_sealed(content, name) for name in SEALS)
+    return _is_junit(content) or _is_report(content) or any(_is_sealed(content, name) for name in SEALS)
 
 
 def _is_sealed(content: bytes, format_name: str) -> bool:
     return content == sealed(content[: -len(sealed(b"", format_name))], format_name)
 
 
+def _is_junit(content: bytes) -> bool:
+    return bool(JUNIT.match(content)) and content.count(b"<testcase ") == content.count(b' classname="syclcheck')
+
+
 def _is_report(content: bytes) -> bool:
     try:
-        return bool(msgspec.json.decode(content, type=Version))
+        keys = msgspec.json.decode(content, type=dict[str, msgspec.Raw]).keys()
     except (msgspec.DecodeError, RecursionError, UnicodeDecodeError):
         return False
+    return {"schema_version", "syclcheck_version", "findings"} <= keys <= set(Report.__struct_fields__)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import html
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import msgspec
@@ -16,9 +18,13 @@ from .source import Source, too_large
 REPORT_LIMIT = 16 * 2**20
 REPORT_MEMBER = "report.json"
 MOST_IN_ONE_TEXT = 256
-# Keys that only a report has: one from its start, and others that show a report whose start was cut off.
-MARKS = ("syclcheck_version", "driver_only_devices", "has_by_path")
-KEY = re.compile(r'(?:"|&quot;)(syclcheck_version|driver_only_devices|has_by_path)\\?(?:"|&quot;)\s*:')
+# Keys that only a report has, from all its parts, so that a piece of one is known for what it is. RE2 reads this too.
+_QUOTE = "(?:\\\\*[\"']+|&quot;|\u201c|\u201d)"
+_OWN_KEYS = r"syclcheck\\?_version|checks_run|waived|physical_id|driver_only_devices|has_by_path|pasted"
+KEY = f"{_QUOTE}({_OWN_KEYS}){_QUOTE} ?:"
+VERSION_KEY = re.compile(r'"syclcheck_version"\s*:')
+JSON_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"')
+JSON_LINE = re.compile(r'^[ \t]*(?:".*|[][{}]+,?|-?[\d.]+,?)[ \t]*$', re.MULTILINE)
 # Its first key as written, or after a tool has sorted the keys.
 START = re.compile(r'\{\s*"(?:schema_version|syclcheck_version|assumed_gpus|created|findings|runtimes)"')
 COLOUR = re.compile(r"(?:\x1b|\u241b|\^\[)\[[0-9;?]*[A-Za-z]")
@@ -38,7 +44,14 @@ class Saved(NamedTuple):
 
 def reports_in(files: list[Source]) -> list[Saved]:
     """Empty if there is no trace of one. A report that cannot be read is an error, so it is never taken for a log."""
-    return [saved for file in files for saved in _reports_in(file)]
+    found: list[Saved] = []
+    for file in sorted(files, key=lambda file: ".json" not in file.name):
+        try:
+            found += _reports_in(file)
+        except BadInput:
+            if not found or ".json" in file.name:  # Beside a whole report, a log may hold a piece of it.
+                raise
+    return found
 
 
 def no_report(source: Source) -> BadInput:
@@ -48,38 +61,54 @@ def no_report(source: Source) -> BadInput:
 
 
 def _reports_in(file: Source) -> list[Saved]:
-    if not _has_mark(file):
+    starts_as_written = file.head.startswith(b'{\n  "schema_version"')
+    if not starts_as_written and not _has_a_key(file):
         return []
     if file.size > 2 * REPORT_LIMIT:
         raise too_large(f"{file.name}, which holds a saved report,", 2 * REPORT_LIMIT)
     text = file.read(0, file.size).decode(file.encoding, errors="replace")
-    try:
-        return [Saved(file.name, _as_report(file.name, msgspec.json.decode(text)))]
-    except (msgspec.DecodeError, RecursionError):
-        return _reports_among_other_text(file.name, text)
+    with suppress(msgspec.DecodeError, RecursionError):
+        document = msgspec.json.decode(text)
+        if isinstance(document, dict) and "syclcheck_version" in document:
+            return [Saved(file.name, _as_report(file.name, document))]
+    return _reports_among_other_text(file.name, _unescaped(text))
 
 
-def _has_mark(file: Source) -> bool:
-    encoding = file.encoding.removesuffix("-sig").removesuffix("-le").removesuffix("-be")
-    # Less its last zeros, a little-endian mark is found in text of either byte order.
-    marks = [mark.encode(encoding if encoding == "utf-8" else f"{encoding}-le").rstrip(b"\0") for mark in MARKS]
-    previous = b""
+def _has_a_key(file: Source) -> bool:
+    import re2
+
+    key, previous = re2.compile(KEY.encode()), b""
     for chunk in file.chunks():
-        seam = previous[-128:] + chunk[:128]
-        if any(mark in chunk or mark in seam for mark in marks):
+        chunk = chunk if file.encoding.startswith("utf-8") else chunk.replace(b"\0", b"")
+        # Colour codes can stand anywhere around a key.
+        if key.search(previous + chunk) or b'syclcheck_version"\x1b' in chunk:
             return True
-        previous = chunk
+        previous = chunk[-100:]
     return False
 
 
-def _reports_among_other_text(name: str, text: str) -> list[Saved]:
+def _unescaped(text: str) -> str:
+    """Undoes what a terminal, a web page, Markdown, CSV or another JSON document did to the report."""
     text = COLOUR.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
-    if not KEY.search(text):
-        text = text.translate(PLAIN)
-    keys = list(KEY.finditer(text))
-    versions = [key for key in keys if key[1] == "syclcheck_version"]
-    if keys and not versions:
-        raise BadInput(f"{name} holds a piece of a syclcheck report, but its start is missing. Give the whole file.")
+    if '\\"syclcheck_version' in text:  # As in Docker's logs, Ansible's output or GitHub's API.
+        with suppress(ValueError):
+            text = _unescaped("".join(json.loads(string) for string in JSON_STRING.findall(text) if "\\n" in string))
+    if "&quot;syclcheck" in text:
+        text = html.unescape(text)
+    if "syclcheck\\_version" in text:
+        text = re.sub(r"\\([_*#<>\[\]`|~])", r"\1", text)
+    if '""syclcheck_version' in text:
+        text = text.replace('""', '"')
+    return text if VERSION_KEY.search(text) else text.translate(PLAIN)
+
+
+def _reports_among_other_text(name: str, text: str) -> list[Saved]:
+    versions = list(VERSION_KEY.finditer(text))
+    if not versions:
+        raise BadInput(
+            f"{name} holds a piece of a syclcheck report: its start is missing, or it is no longer JSON. "
+            "Give the whole file."
+        )
     if len(versions) > MOST_IN_ONE_TEXT:
         raise BadInput(f"{name} holds more than {MOST_IN_ONE_TEXT} reports; save them as one file each")
     found = []
@@ -110,6 +139,8 @@ def _cleanings(text: str, position: int) -> Iterator[tuple[str, str]]:
     yield before, after
     yield before.translate(PLAIN), after.translate(PLAIN)
     if not (lead := text[line_start:position].translate(PLAIN).strip()) or len(lead) > 200:
+        # A program's messages may have landed between the lines.
+        yield "\n".join(JSON_LINE.findall(before)), "\n".join(JSON_LINE.findall(after))
         return
     # Exactly, which sorts out the interleaved lines of pdsh or srun; then with any numbers, as timestamps have.
     exact = re.escape(lead)

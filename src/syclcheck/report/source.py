@@ -1,4 +1,4 @@
-"""Opens what users hand in: a file or standard input, and the files inside a zip, tar or gzip."""
+"""Opens what users hand in: a file or standard input, and the files inside an archive."""
 
 from __future__ import annotations
 
@@ -19,7 +19,9 @@ CHUNK_SIZE = 2**18
 MOST_MEMBERS = 10_000
 # A CI system's download is a zip of the report's zip, and someone may compress that again.
 DEEPEST_NESTING = 3
-ZIP, GZIP, TAR = b"PK\x03\x04", b"\x1f\x8b", b"ustar"
+ZIP, TAR = b"PK\x03\x04", b"ustar"
+# How each starts, and the standard module that reads it.
+COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\xfd7zXZ\0": "lzma", b"BZh91AY": "bz2"}
 TAR_MARK_AT = 257
 
 
@@ -35,7 +37,7 @@ class Source:
 
     @property
     def is_archive(self) -> bool:
-        return self.head.startswith((ZIP, GZIP)) or self.head.startswith(TAR, TAR_MARK_AT)
+        return self.head.startswith((ZIP, *COMPRESSIONS)) or self.head.startswith(TAR, TAR_MARK_AT)
 
     def read(self, start: int, size: int) -> bytes:
         self.stream.seek(start)
@@ -84,10 +86,6 @@ def _copied(stream: IO[bytes], copy: IO[bytes]) -> IO[bytes]:
 
 
 def _members(archive: Source, room: int) -> list[Source]:
-    import tarfile
-    import zipfile
-    import zlib
-
     members: list[Source] = []
     try:
         for name, stream in _streams(archive, room):
@@ -97,22 +95,24 @@ def _members(archive: Source, room: int) -> list[Source]:
             if len(members) == MOST_MEMBERS:
                 raise BadInput(f"{archive.name} holds more than the limit of {MOST_MEMBERS:,} files")
             members.append(Source(name, io.BytesIO(content)))
-    except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
+    except BadInput:
+        raise
+    except Exception as error:  # Each format's module has errors of its own.
         kind = "zip" if archive.head.startswith(ZIP) else "archive"
         raise BadInput(f"{archive.name} is a truncated or damaged {kind} ({error})") from None
     return members
 
 
 def _streams(archive: Source, room: int) -> Iterator[tuple[str, IO[bytes]]]:
-    import gzip
+    import importlib
     import tarfile
 
     archive.stream.seek(0)
     if archive.head.startswith(ZIP):
         yield from _zip_streams(archive, room)
-    elif archive.head.startswith(GZIP):
-        with gzip.open(archive.stream) as stream:
-            yield archive.name, stream  # type: ignore[misc]
+    elif modules := [module for start, module in COMPRESSIONS.items() if archive.head.startswith(start)]:
+        with importlib.import_module(modules[0]).open(archive.stream) as stream:
+            yield archive.name, stream
     else:
         with tarfile.open(fileobj=archive.stream, mode="r:") as tar:
             for member in tar:
