@@ -17,19 +17,19 @@ lint: $(ENV)/has-dev
 	$(BIN)/mypy --strict src
 
 lab: $(ENV)/has-dev
-	$(BIN)/python -m tests.lab.build
+	$(BIN)/python -m tests.lab.rig.build
 	$(BIN)/pytest tests/lab $(ARGS)
 
 benchmark: $(ENV)/has-dev
-	$(BIN)/python -m tests.lab.build
+	$(BIN)/python -m tests.lab.rig.build
 	$(BIN)/python -m benchmarks.speed
 
 docs: $(ENV)/has-dev
 	$(BIN)/python -m tests.generated_docs
 
 record: $(ENV)/has-dev
-	$(BIN)/python -m tests.lab.build
-	$(BIN)/python -m tests.lab.record
+	$(BIN)/python -m tests.lab.rig.build
+	$(BIN)/python -m tests.lab.rig.record
 
 kernel:
 	cd src/syclcheck/kernels && ocloc -q -spv_only -device tgllp -file probe.cl -output probe -output_no_suffix

@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 
 from syclcheck import kernels
-from tests.lab.sandbox import ICPX, Sandbox
+from tests.lab.rig.sandbox import ICPX, Sandbox
 from tests.support.command import clean_environment
 from tests.support.wheels import LAB, PROJECT
 

@@ -53,6 +53,8 @@ def test_settings_that_would_be_shadowed_or_never_read_are_refused(project):
     (project / "pyproject.toml").write_text(f"[tool.syclcheck]\n{EIGHT_GPUS}")
     (project / "inner/pyproject.toml").write_text("[tool.syclcheck]\ntimeout = 60\n")
     assert "would hide 'expect'" in syclcheck("probe", cwd=project / "inner").err
+    (project / "setup.cfg").write_text("[tool:syclcheck]\n")
+    assert "setup.cfg is not read" in syclcheck("probe", cwd=project).err
     (project / "syclcheck.toml").write_text(EIGHT_GPUS)
     assert "syclcheck.toml is not read" in syclcheck("probe", cwd=project).err
 
@@ -64,7 +66,8 @@ def test_capitals_and_commas_are_understood(project, cpu_only):
 
 
 @pytest.mark.parametrize(
-    "typed", ["cpu>=2", "cpu>2", "fp64,cpu>=2,fp16", "cpu>=2 >log", "cpu>=2 | cat; exit ${PIPESTATUS[0]}"]
+    "typed",
+    ["cpu>=2", "cpu>1", "cpu>=$UNSET", "fp64,cpu>=2,fp16", "cpu>=2 >log", "cpu>=2 | cat; exit ${PIPESTATUS[0]}"],
 )
 def test_a_count_that_the_shell_ate_is_refused(tmp_path, cpu_only, typed):
     command = f"{sys.executable} -m syclcheck probe --expect"

@@ -54,6 +54,16 @@ def test_output_that_someone_added_to_is_theirs(tmp_path, name):
     assert write(tmp_path, name).status == 2
 
 
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [("a.json", "{", '{"notes": 1,'), ("a.xml", "<testcase ", '<testcase name="mine"/><testcase ')],
+)
+def test_documents_that_were_merged_with_others_are_theirs(tmp_path, name, old, new):
+    write(tmp_path, name)
+    (tmp_path / name).write_text((tmp_path / name).read_text().replace(old, new, 1))
+    assert write(tmp_path, name).status == 2
+
+
 def test_read_only_output_is_refused(tmp_path):
     write(tmp_path, "a.json")
     (tmp_path / "a.json").chmod(0o444)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.lab.sandbox import ROOT, Sandbox
+from tests.lab.rig.sandbox import ROOT, Sandbox
 from tests.support.wheels import LAB, run
 
 

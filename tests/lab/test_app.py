@@ -1,6 +1,6 @@
 import pytest
 
-from tests.lab.sandbox import B580, ICPX, UHD770, wheel
+from tests.lab.rig.sandbox import B580, ICPX, UHD770, wheel
 
 
 def on(sandbox, release):

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from tests.lab.machines import RENDER_GID, Machine, copy_of_wheel, remove
-from tests.lab.sandbox import A770, B580, ICPX, LIBRARIES, POCL, ROOT, UHD770, wheel
+from tests.lab.rig.machines import RENDER_GID, Machine, copy_of_wheel, remove
+from tests.lab.rig.sandbox import A770, B580, ICPX, LIBRARIES, POCL, ROOT, UHD770, wheel
 from tests.support import tiny_driver
 from tests.support.command import execute, probe
 from tests.support.tiny_driver import register

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from tests.lab.sandbox import A770, B580, CONTROLS, ICPX, MAX1550, POCL, UHD770, wheel
+from tests.lab.rig.sandbox import A770, B580, CONTROLS, ICPX, MAX1550, POCL, UHD770, wheel
 from tests.support.tiny_driver import register
 from tests.support.wheels import RELEASES, WITH_DEVICE0_DEFECT
 
@@ -192,7 +192,7 @@ def test_pocl_really_executes_on_several_devices(lab):
 
 
 def faulty_pocl(lab, scratch, fault):
-    vendors = register(scratch / "vendors", "faulty", "/lab/shims/libfaulty.so")
+    vendors = register(scratch / "vendors", "faulty", "/lab/shims/faulty_icd.so")
     return lab.with_pocl(2).having(OCL_ICD_VENDORS=vendors, LAB_REAL_ICD=POCL / "lib/libpocl.so.2", LAB_FAULT=fault)
 
 

@@ -8,8 +8,8 @@ import pytest
 from syclcheck.model import error_codes
 from syclcheck.model.abi import ABIS
 from syclcheck.model.hardware import family_of
-from tests.lab.machines import Machine
-from tests.lab.sandbox import B580, ICPX, ROOT, UHD770
+from tests.lab.rig.machines import Machine
+from tests.lab.rig.sandbox import B580, ICPX, ROOT, UHD770
 from tests.support.wheels import run, runtime
 
 
@@ -73,7 +73,7 @@ def test_handler_offsets_are_the_headers(scratch, abi, prefix):
     prefix = runtime(prefix) if isinstance(prefix, str) else prefix
     headers = f"-I{prefix}/include", f"-I{prefix}/include/sycl"
     library = f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lsycl"
-    source = Path(__file__).with_name("handler_offsets.cpp")
+    source = Path(__file__).parent / "rig/handler_offsets.cpp"
     run("g++", "-std=c++17", "-w", "-fno-access-control", *headers, source, "-o", scratch / "offsets", *library)
     printed = dict(line.split() for line in run(scratch / "offsets").splitlines())
     assert {name: int(offset) for name, offset in printed.items()} == ABIS[abi].handler_offsets

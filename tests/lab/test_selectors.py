@@ -52,7 +52,7 @@ def predicted(value):
 def test_parser_agrees_with_the_runtime(lab, scratch, release):
     values = [value for value in generated() if release > "2025" or "!" not in value]
     (scratch / "values.json").write_text(json.dumps(values))
-    oracle = "python3", "/project/tests/lab/selector_oracle.py", scratch / "values.json"
+    oracle = "python3", "/project/tests/lab/rig/selector_oracle.py", scratch / "values.json"
     answers = json.loads(lab.with_gpus(3).using(release).check(*oracle))
     silent = release > "2025"
     disagreements = {

@@ -40,11 +40,15 @@ def once(name, recipe=""):
     stamp.write_text(recipe)
 
 
+def install_under(prefix, requirement):
+    # Debian's Python would put --prefix installs under local/.
+    scheme = {**os.environ, "DEB_PYTHON_INSTALL_LAYOUT": "deb"}
+    command = "-m", "pip", "install", "--quiet", "--ignore-installed", "--no-compile", "--prefix", prefix
+    run(sys.executable, *command, requirement, env=scheme)
+
+
 def runtime(release):
     with once(f"sycl-{release}") as prefix:
         if prefix:
-            # Debian's Python would put --prefix installs under local/.
-            scheme = {**os.environ, "DEB_PYTHON_INSTALL_LAYOUT": "deb"}
-            command = "-m", "pip", "install", "--quiet", "--ignore-installed", "--no-compile", "--prefix", prefix
-            run(sys.executable, *command, f"intel-sycl-rt=={release}", env=scheme)
+            install_under(prefix, f"intel-sycl-rt=={release}")
     return LAB / f"sycl-{release}"

@@ -1,4 +1,4 @@
-"""Sets up the lab: `python -m tests.lab.build`, as root on x86-64 Debian. What is already there is kept."""
+"""Sets up the lab: `python -m tests.lab.rig.build`, as root on x86-64 Debian. What is already there is kept."""
 
 import os
 import shutil
@@ -9,14 +9,16 @@ from pathlib import Path
 import tomli
 
 from syclcheck import kernels
-from tests.lab.sandbox import CONTROLS, ICPX, LIBRARIES, POCL, ROOT, Sandbox
-from tests.support.wheels import LAB, PROJECT, RELEASES, once, pip_install, run, runtime
+from tests.lab.rig.sandbox import CONTROLS, ICPX, LIBRARIES, POCL, ROOT, Sandbox
+from tests.support.wheels import LAB, PROJECT, RELEASES, install_under, once, pip_install, run, runtime
 
 HERE = Path(__file__).parent
+SHIMS = HERE / "shims"
 TOOLS = {"mmdebstrap": "mmdebstrap", "bwrap": "bubblewrap", "g++": "g++", "git": "git"}
 DRIVER_PACKAGES = "intel-ocloc,intel-opencl-icd,libze-intel-gpu1,libze1,libze-dev,opencl-c-headers,python3,g++"
 OLD_PACKAGES = "intel-opencl-icd,libze1,libstdc++6"
-DPCTL = {"2024.2.1": "0.17.0", "2026.2.1": "0.22.1"}
+CPU_DRIVER = "intel-opencl-rt==2026.2.1"
+DPNP = "dpnp==0.20.*", "intel-sycl-rt==2026.2.1"
 ONEDPL = ("2022.6.1", "2022.7.0")
 
 
@@ -31,6 +33,7 @@ def main():
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda step: step(), (runtimes, debian_roots, conda_environments)))
     python_packages()
+    real_program()
     shims()
     controls()
     programs()
@@ -39,13 +42,9 @@ def main():
 def runtimes():
     for release in RELEASES:
         runtime(release)
-    for release, version in DPCTL.items():
-        # Only its C library is used, so any Python's wheel will do.
-        site = runtime(release) / "lib/python3.11/site-packages"
-        if not (site / "dpctl").exists():
-            pip_install(
-                "--no-deps", "--only-binary=:all:", "--python-version=3.11", "--target", site, f"dpctl=={version}"
-            )
+    with once("cpu", CPU_DRIVER) as folder:
+        if folder:
+            install_under(folder, CPU_DRIVER)
     for version in ONEDPL:
         with once(f"onedpl-{version}") as folder:
             if folder:
@@ -108,19 +107,32 @@ def python_packages():
             Sandbox().check("python3", "-m", "compileall", "-q", folder)
 
 
+def real_program():
+    """dpnp, in an environment of the Python that conda brought."""
+    with once("dpnp", " ".join(DPNP)) as folder:
+        if folder:
+            run(LAB / "python-3.13/bin/python", "-m", "venv", folder)
+            run(folder / "bin/python", "-m", "pip", "install", "--quiet", "--no-compile", *DPNP)
+
+
 def recipe(*sources):
     return "".join(Path(source).read_text() for source in (__file__, *sources))
 
 
 def shims():
-    with once("shims", recipe(HERE / "level_zero_shim.c", HERE / "faulty_icd.c")) as folder:
+    with once("shims", recipe(*sorted(SHIMS.iterdir()))) as folder:
         if folder:
             folder.mkdir()
-            driver = "-Wl,--no-as-needed", f"{LIBRARIES}/libze_intel_gpu.so.1"
-            Sandbox().check(
-                "gcc", "-shared", "-fPIC", HERE / "level_zero_shim.c", "-o", folder / "level_zero.so", *driver
-            )
-            Sandbox().check("gcc", "-w", "-shared", "-fPIC", HERE / "faulty_icd.c", "-o", folder / "libfaulty.so")
+
+            def library(compiler, source, *linking):
+                output = folder / f"{Path(source).stem}.so"
+                Sandbox().check(*compiler, "-w", "-shared", "-fPIC", SHIMS / source, "-o", output, *linking)
+
+            cxx, linked = ("g++", "-std=c++20"), "-Wl,-Bsymbolic,--no-as-needed"
+            library(["gcc"], "faulty_icd.c")
+            library(["gcc"], "unlike_gpus.c", "-Wl,--no-as-needed", f"{LIBRARIES}/libze_intel_gpu.so.1")
+            library(cxx, "executing_level_zero.cpp", linked, "/lab/shims/unlike_gpus.so")
+            library(cxx, "executing_opencl.cpp", linked)
             old = folder / "old-ocloc"
             old.mkdir()
             for library in (LAB / f"old-root{LIBRARIES}").glob("lib*.so*"):
@@ -170,6 +182,7 @@ def programs():
         builds = {
             "global-queue": ("2025.3", sources["global_queue"]),
             "libglobal-queue.so": ("2025.3", "-shared", "-fPIC", sources["global_queue"]),
+            "computes": ("2025.3", sources["computes"]),
             "queue-in-main": ("2025.3", sources["queue_in_main"]),
             "onedpl-old": ("2024.2", old, sources["includes_onedpl"]),
             "onedpl-old-cured": ("2024.2", old, "-DONEDPL_USE_PREDEFINED_POLICIES=0", sources["includes_onedpl"]),

@@ -8,8 +8,8 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-from tests.lab.machines import Machine
-from tests.lab.sandbox import B580, CONTROLS, UHD770, Sandbox
+from tests.lab.rig.machines import Machine
+from tests.lab.rig.sandbox import B580, CONTROLS, UHD770, Sandbox
 from tests.support.wheels import PROJECT, RELEASES
 
 PICTURED = "--select", "device0-only-build,ocloc-mixed-gpus"

@@ -1,7 +1,4 @@
-"""Runs commands in the lab's root, where Intel's real GPU driver can simulate GPUs.
-
-Simulated GPUs build kernels and accept launches, but execute nothing.
-"""
+"""Runs commands in the lab's root, where Intel's real GPU driver can simulate GPUs, and the shims make them execute."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -24,6 +21,14 @@ SIMULATION = {
     "ProductFamilyOverride": "adls",
     "HardwareInfoOverride": "1x2x16",
     "NEO_CACHE_PERSISTENT": "0",
+}
+GPU_OPENCL = f"{LIBRARIES}/intel-opencl/libigdrcl.so"
+CPU_DRIVER_PARTS = ("libintlc.so.5", "libimf.so", "libsvml.so", "libirng.so", "libintelocl.so")
+EXECUTION = {
+    "ZE_ENABLE_ALT_DRIVERS": "/lab/shims/executing_level_zero.so",
+    "EnableDeviceUsmAllocationPool": "0",  # The shim protects whole pages.
+    "LAB_CPU_DRIVER": ":".join(f"/lab/cpu/lib/{name}" for name in CPU_DRIVER_PARTS),
+    "LAB_GPU_OPENCL": f"/lab/root{GPU_OPENCL}",
 }
 
 
@@ -54,15 +59,17 @@ class Sandbox:
         """With that wheel's environment active."""
         return self.having(VIRTUAL_ENV=wheel(release))
 
-    def with_gpus(self, count):
-        """Like GPUs, through both Level Zero and OpenCL."""
+    def with_idle_gpus(self, count):
+        """Like GPUs on the driver as it is installed, for tests that break it. They build, but execute nothing."""
         return self.having(**SIMULATION, CreateMultipleRootDevices=count)
 
+    def with_gpus(self, count):
+        """Like GPUs that execute, through both Level Zero and OpenCL."""
+        return self.with_idle_gpus(count).having(**EXECUTION).mounting({GPU_OPENCL: LAB / "shims/executing_opencl.so"})
+
     def with_cards(self, *cards):
-        """GPUs of any kinds. The shim changes Level Zero alone, so Intel's OpenCL driver is taken away."""
-        shimmed = self.with_gpus(len(cards)).having(
-            LAB_GPUS=",".join(cards), ZE_ENABLE_ALT_DRIVERS="/lab/shims/level_zero.so"
-        )
+        """GPUs of any kinds that execute. Only Level Zero can show them, so Intel's OpenCL driver is taken away."""
+        shimmed = self.with_idle_gpus(len(cards)).having(**EXECUTION, LAB_GPUS=",".join(cards))
         return shimmed.mounting({"/etc/OpenCL/vendors": None, f"{LIBRARIES}/intel-opencl": None})
 
     def with_pocl(self, devices=1):

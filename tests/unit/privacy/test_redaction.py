@@ -60,6 +60,20 @@ def test_a_path_keeps_its_harmless_parts(path):
         (r"ACME\ipetrov on \\filer\acme\lib", r"<user-N> on \\<name-N>\<name-N>\lib"),
         ("open '/srv/big deal' failed", "open '/srv/<name-N>' failed"),
         ("GPU HANG: ecode 12:1:85dffffb, in acme_sim [4242]", "GPU HANG: ecode 12:1:85dffffb, in <name-N> [4242]"),
+        ("srun: error: osprey: task 0: Killed", "srun: error: <host-N>: task 0: Killed"),
+        (
+            "JOB 44 ON osprey CANCELLED, PID 44 RUNNING AT heron",
+            "JOB 44 ON <host-N> CANCELLED, PID 44 RUNNING AT <host-N>",
+        ),
+        ("osprey:4411:4411 [0] [heron][[1,1],0]", "<host-N>:4411:4411 [0] [<host-N>][[1,1],0]"),
+        ("Jan  4 10:00:01 osprey kernel: x", "Jan  4 10:00:01 <host-N> kernel: x"),
+        ("ip-10-12-3-44 DESKTOP-7KQ2M9P gpu[017-019] gpu-a12 c12-34", " ".join(["<host-N>"] * 5)),
+        ("-rw-r--r-- 1 bsmith fusion 12 %2Fhome%2Fann", "-rw-r--r-- 1 <user-N> <name-N> 12 <name-N>"),
+        ("/opt/acme/libacme_ocl.so /work/u42/lib", "/opt/<name-N>/<name-N>.so /work/<name-N>/lib"),
+        (
+            "/home/bob/kernels/k.cl zeKernelSetArgumentValue",
+            "/home/<user-N>/<name-N>/<name-N>.cl zeKernelSetArgumentValue",
+        ),
         ("File thesis.py, line 3", "File <name-N>.py, line 3"),
     ],
 )
@@ -78,6 +92,8 @@ def test_hosts_and_names_in_a_log(text, left):
         "Serial bus controller; malice aforethought; I/O and/or 16GT/s; out of host memory",
         "Abort was called at 15 line in file:\n./shared/source/gmm_helper/resource_info.cpp",
         "/lib/libstdc++.so.6: version `GLIBCXX_3.4.32' not found (required by /usr/lib/libze_intel_gpu.so.1)",
+        "memcpy@GLIBC_2.14 pid:4411 threads:16 i7-12700 atomic64 avx512 x86-64-v3 self.weight gmm 22.5.2.0",
+        "firmware xe/bmg_guc_70.bin, 'stddef.h', /usr/bin/ld, /dev/kfd, /etc/ld.so.cache, SPIRVUtil.cpp:1887",
         "Native API returns: 4 (UR_RESULT_ERROR_INVALID_VALUE) torch.xpu.is_available() gfx1030 bmg-g21 fp64",
     ],
 )
@@ -88,6 +104,14 @@ def test_what_a_maintainer_needs_stays(text):
 @pytest.mark.parametrize("name", NAMES)
 def test_recorded_findings_read_the_same_once_redacted(name):
     assert redact(recorded(name), ALICE).findings == recorded(name).findings
+
+
+def test_compiler_options_keep_their_flags():
+    options = {"SYCL_PROGRAM_COMPILE_OPTIONS": "-cl-fast-relaxed-math -I/opt/acme/include -g"}
+    assert (
+        unnumbered(*on_the_host(variables=options).variables.values())
+        == "-cl-fast-relaxed-math -I/opt/<name-N>/include -g"
+    )
 
 
 def test_two_installs_can_be_told_apart():

@@ -1,6 +1,8 @@
 import gzip
+import html
 import io
 import json
+import lzma
 import tarfile
 import textwrap
 import zipfile
@@ -80,6 +82,13 @@ SAVED_AS = {
     + SAVED.replace('"schema_version"', "\u201cschema_version\u201d").replace("\n  ", "\n\xa0 "),
     "quoted": "She wrote:\n" + each_line(lambda _: "> "),
     "quoted twice": each_line(lambda _: "> > "),
+    "xz": lzma.compress(SAVED.encode()),
+    "inside other JSON": json.dumps([{"node": 1, "report": json.loads(SAVED)}]),
+    "as a string in JSON": json.dumps({"body": f"See:\n{SAVED}"}),
+    "docker's log": "".join(json.dumps({"log": line, "stream": "stdout"}) + "\n" for line in SAVED.splitlines(True)),
+    "html": f"<pre>{html.escape(SAVED)}</pre>",
+    "csv": '1,"' + SAVED.replace('"', '""') + '"',
+    "a warning in between": SAVED.replace('\n  "runtimes"', '\n[warning] low memory\n  "runtimes"'),
     "pdsh": each_line(lambda _: "n01: "),
     "timestamps": each_line(lambda number: f"2027-01-01T00:00:{number % 60:02}.{number:07}Z "),
     "line numbers": each_line(lambda number: f"{number:6}\t"),
@@ -103,10 +112,12 @@ def test_from_a_pipe():
         (f"```\n{SAVED[:20_000]}\n```", "is truncated"),
         (SAVED[3000:], "its start is missing"),
         (textwrap.fill(SAVED, 60), "changed in copying"),
-        (json.dumps({"body": SAVED}), "not a syclcheck report"),
+        (SAVED[-600:], "its start is missing"),
+        (json.dumps(json.loads(SAVED)["findings"]), "its start is missing"),
+        (repr(json.loads(SAVED)), "no longer JSON"),
         (each_line(lambda _: "n01: ") + each_line(lambda _: "n02: ").replace("B580", "B570"), "holds 2 reports"),
     ],
-    ids=["end cut", "start cut", "wrapped", "escaped", "two nodes"],
+    ids=["end cut", "start cut", "wrapped", "tail", "findings", "python", "two nodes"],
 )
 def test_a_report_that_cannot_be_shown_is_never_mined_as_a_log(tmp_path, text, words):
     (tmp_path / "saved").write_text(text)
