@@ -3,10 +3,13 @@ PYTHON ?= python3
 ENV := .syclcheck-env
 BIN := $(ENV)/bin
 
-.PHONY: probe test lint lab benchmark docs record kernel
+.PHONY: probe unit test lint lab benchmark docs record kernel
 
 probe: $(ENV)/has-runtime
 	@$(BIN)/syclcheck probe $(ARGS)
+
+unit: $(ENV)/has-dev
+	$(BIN)/pytest tests/unit $(ARGS)
 
 test: $(ENV)/has-dev
 	$(BIN)/pytest $(ARGS)
@@ -29,7 +32,7 @@ docs: $(ENV)/has-dev
 
 record: $(ENV)/has-dev
 	$(BIN)/python -m tests.lab.rig.build
-	$(BIN)/python -m tests.lab.rig.record
+	$(BIN)/python -m tests.lab.rig.record $(ARGS)
 
 kernel:
 	cd src/syclcheck/kernels && ocloc -q -spv_only -device tgllp -file probe.cl -output probe -output_no_suffix

@@ -17,6 +17,7 @@ from pathlib import Path
 from syclcheck import kernels
 from tests.lab.rig.sandbox import ICPX, Sandbox
 from tests.support.command import clean_environment
+from tests.support.recorded import saved
 from tests.support.wheels import LAB, PROJECT
 
 SYCLCHECK = Path(sys.executable).parent / "syclcheck"
@@ -100,7 +101,7 @@ def write_worst_log(path):
 
 
 def sizes(folder):
-    report = (PROJECT / "fixtures/two-like-gpus-2026.2.json").read_text()
+    report = saved("two-like-gpus").read_text()
     for number in range(1000):
         (folder / f"node{number}.json").write_text(
             report.replace("2026.2.1", "2026.1.2") if number % 97 == 0 else report

@@ -6,30 +6,34 @@ import os
 import sys
 
 from .errors import CannotTell, Stop
-from .processes.supervisor import SUPERVISOR
+from .fast_start import start_listing_early
+from .system import this_system
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .system.protocol import System
 
 
 def main() -> None:
-    SUPERVISOR.take_signals()
+    system = this_system()
+    system.supervisor.take_signals()
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # It was closed, and a worker's pipe must not take its number.
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     try:
-        status = _run()
+        status = _run(system)
     finally:
-        SUPERVISOR.close()
+        system.supervisor.close()
     os._exit(status)  # Tearing down the interpreter would add a tenth to `list`.
 
 
-def _run() -> int:
+def _run(system: System) -> int:
     try:
-        if sys.argv[1:2] in (["list"], ["probe"]):
-            from .collect.head_start import begin
-
-            begin(sys.argv[1], sys.argv[2:])
+        early_worker = start_listing_early(system, sys.argv[1:])
         from .cli.group import syclcheck
+        from .cli.machine import Machine
 
-        syclcheck(prog_name="syclcheck")
+        syclcheck(prog_name="syclcheck", obj=Machine(system, early_worker))
     except SystemExit as ending:
         return int(ending.code or 0)
     except Exception as error:

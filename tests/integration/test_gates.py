@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from syclcheck.errors import BadInput
-from syclcheck.host import elf
+from syclcheck.system.linux import elf
 from tests.support.command import clean_environment, execute, probe, syclcheck
 
 pytestmark = pytest.mark.real

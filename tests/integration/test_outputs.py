@@ -115,3 +115,14 @@ def test_reports_started_together_get_a_name_each(tmp_path):
     with ThreadPoolExecutor(5) as pool:
         statuses = list(pool.map(lambda _: syclcheck("report", *QUICK, cwd=tmp_path).status, range(5)))
     assert (statuses, len(list(tmp_path.iterdir()))) == ([0] * 5, 5)
+
+
+@pytest.mark.real
+def test_one_machine_does_not_differ_from_itself(tmp_path):
+    home = tmp_path / "alice"
+    machine = {"HOME": home, "LD_LIBRARY_PATH": f"{home}/thesis/lib:/srv/apollo/lib:{home}/lib", "cwd": tmp_path}
+    syclcheck("report", "-o", "report.zip", **machine)
+    syclcheck("probe", "-o", "probe.json", **machine)
+    syclcheck("probe", "--select", "devices-found", "-o", "selected.json", **machine)
+    result = syclcheck("diff", "report.zip", "probe.json", "selected.json", **machine)
+    assert result.status == 0, result.out

@@ -1,11 +1,10 @@
-import shutil
-import tempfile
 from pathlib import Path
 
 import pytest
 
-from tests.lab.rig.sandbox import ROOT, Sandbox
-from tests.support.wheels import LAB, run
+from tests.lab.rig.machines import scratch_folder
+from tests.lab.rig.sandbox import Sandbox
+from tests.support.wheels import LAB
 
 
 def pytest_collection_modifyitems(items):
@@ -22,15 +21,5 @@ def lab():
 
 @pytest.fixture
 def scratch():
-    """A folder that every user of the sandbox can read, and where lab files can be hard-linked."""
-    folder = Path(tempfile.mkdtemp(prefix="scratch-", dir=LAB))
-    folder.chmod(0o755)
-    yield folder
-    shutil.rmtree(folder)
-
-
-@pytest.fixture
-def own_root(scratch):
-    """A copy of the root to take files out of. They are hard links: replace them, never write into them."""
-    run("cp", "-al", ROOT, scratch / "root")
-    return Sandbox(root=scratch / "root")
+    with scratch_folder() as folder:
+        yield folder

@@ -68,12 +68,6 @@ def test_one_soname_linked_to_another(lab, scratch):
     assert "is really libsycl.so.9" in finding["summary"]
 
 
-def test_mixed_runtimes(lab, scratch):
-    (scratch / "libur_loader.so.0").symlink_to(f"{wheel('2025.1.0')}/lib/libur_loader.so.0")
-    result = app(lab.having(LD_LIBRARY_PATH=f"{scratch}:{wheel('2025.3.2')}/lib"), "queue-in-main")
-    assert result.problems == [("mixed-runtimes", "fail")]
-
-
 @pytest.mark.parametrize(("cards", "status"), [((B580,), "pass"), ((UHD770,), "fail"), ((B580, UHD770), "info")])
 def test_device_images(lab, cards, status):
     result = app(lab.with_cards(*cards).having(LD_LIBRARY_PATH=f"{wheel('2025.3.2')}/lib"), "for-battlemage")

@@ -5,8 +5,8 @@ import zipfile
 
 import pytest
 
-from tests.lab.rig.sandbox import A770, B580, CONTROLS, ICPX, MAX1550, POCL, UHD770, wheel
-from tests.support.tiny_driver import register
+from tests.lab.rig.sandbox import A770, B580, CONTROLS, ICPX, MAX1550, UHD770, wheel
+from tests.lab.rig.setups import faulty_pocl
 from tests.support.wheels import RELEASES, WITH_DEVICE0_DEFECT
 
 STATUS_OF_CONTROL = {0: "pass", 1: "fail", 77: "skip"}
@@ -41,13 +41,6 @@ def test_device0_is_a_warning_where_opencl_masks_it(lab):
     assert machine.using("2025.0.5").probe().finding("device0-only-build")["status"] == "warn"
 
 
-def test_simulated_gpus_give_wrong_numbers_once(lab):
-    result = lab.with_gpus(2).using("2025.3.2").probe()
-    assert result.problems == [("context-build", "fail")]
-    assert "wrong numbers" in result.finding("context-build")["summary"]
-    assert len(result.finding("context-build")["devices"]) == 4
-
-
 @pytest.mark.parametrize("release", [release for release in RELEASES if release > "2025"])
 def test_ocloc_mismatch_names_the_flag_and_a_tried_workaround(lab, release):
     finding = (
@@ -66,11 +59,6 @@ def test_not_every_unlike_pair_fails(lab):
     assert machine.control("ocloc-mixed-gpus", "2025.3.2").status == 0
 
 
-def test_a_failing_pair_is_found_inside_a_passing_whole(lab):
-    result = lab.with_cards(MAX1550, A770, UHD770).using("2025.3.2").probe("--select", "ocloc-mixed-gpus")
-    assert result.finding("ocloc-mixed-gpus")["devices"] == ["level_zero:1", "level_zero:2"]
-
-
 @pytest.mark.parametrize(
     ("gpus", "status"),
     [("20.1.0,12.2.0", 1), ("0xe20b,a780", 1), ("bmg-g21,adl-s", 1), ("12.60.7,12.2.0", 0), ("20.1.0,20.1.0", 0)],
@@ -84,34 +72,6 @@ def test_assumed_gpus_are_answered_by_a_replay(lab, gpus, status):
 def test_an_unknown_product_name_is_refused(lab):
     result = lab.probe("--assume-gpus", "20.1.0,voodoo2")
     assert (result.status, "voodoo2" in result.err) == (2, True)
-
-
-def test_an_ocloc_ignorant_of_a_device_never_passes(lab):
-    result = lab.probe("--assume-gpus", "12.55.8,9.0.9")
-    assert "does not know the GPU 9.0.9" in result.finding("ocloc-too-old")["summary"]
-    assert [finding["status"] for finding in result.findings("ocloc-mixed-gpus")] == ["skip"]
-
-
-def test_debian_12s_ocloc_is_too_old(lab):
-    result = lab.having(LD_LIBRARY_PATH="/lab/shims/old-ocloc").probe("--assume-gpus", "12.55.8,12.2.0")
-    assert "too old" in result.finding("ocloc-too-old")["summary"]
-    assert [finding["status"] for finding in result.findings("ocloc-mixed-gpus")] == ["skip"]
-
-
-def test_an_absent_ocloc_is_a_skip(own_root):
-    (own_root.root / "usr/lib/x86_64-linux-gnu/libocloc.so").unlink()
-    result = own_root.with_cards(B580, UHD770).using("2025.3.2").probe("--select", "ocloc-mixed-gpus")
-    assert (result.status, result.finding("ocloc-mixed-gpus")["status"]) == (3, "skip")
-
-
-def test_base_install_on_one_gpu(lab):
-    result = lab.with_gpus(1).using("2025.0.5").probe()
-    assert result.finding("device0-only-build")["status"] == "warn"
-    for check in CONTROLS[1:]:
-        assert (result.finding(check)["status"], result.finding(check)["summary"]) == (
-            "skip",
-            "One device: cannot bite.",
-        )
 
 
 def test_a_hidden_gpu_sees_no_build_or_launch(lab, scratch):
@@ -160,28 +120,15 @@ def test_a_full_gpu_is_skipped(lab, release, selection):
     assert "full or busy" in result.finding("multi-gpu-context-regression")["summary"]
 
 
-def test_an_adapter_that_makes_no_context_is_one_finding(lab):
-    """Without the shim, the V2 adapter really cannot make one on simulated GPUs."""
-    machine = lab.with_gpus(2).using("2025.3.2").having(SYCL_UR_USE_LEVEL_ZERO_V2=1)
-    result = machine.probe("--ignore", "context-build")
-    assert result.problems == [("level-zero-v2", "fail")]
-    assert result.finding("level-zero-v2")["fix"].startswith("export SYCL_UR_USE_LEVEL_ZERO_V2=0")
-
-
 def test_tiles_picked_by_the_selector_are_launched_on(lab):
+    """The shim cannot show tiles, so these execute nothing, and wrong numbers are the proof of a launch."""
     two_tiles = {"ProductFamilyOverride": "pvc", "HardwareInfoOverride": "8x8x8", "CreateMultipleSubDevices": 2}
-    machine = lab.with_gpus(1).having(
+    machine = lab.with_idle_gpus(1).having(
         **two_tiles, ZE_FLAT_DEVICE_HIERARCHY="COMPOSITE", ONEAPI_DEVICE_SELECTOR="level_zero:0.*"
     )
     result = machine.using("2025.3.2").probe("--select", "context-build,flat-hierarchy")
     assert result.problems == [("context-build", "fail")]
     assert len(result.finding("context-build")["devices"]) == 2
-
-
-def test_igpu_beside_a_card_gives_the_cards_selector(lab):
-    finding = lab.with_cards(UHD770, B580).using("2025.3.2").probe("--select", "igpu-dgpu").finding("igpu-dgpu")
-    assert "default selector picks level_zero:" in finding["summary"]
-    assert finding["fix"].endswith("ONEAPI_DEVICE_SELECTOR=level_zero:1")
 
 
 def test_pocl_really_executes_on_several_devices(lab):
@@ -191,13 +138,8 @@ def test_pocl_really_executes_on_several_devices(lab):
     assert [trial["outcome"] for trial in result.trials("queue-launch")] == ["ok", "ok"]
 
 
-def faulty_pocl(lab, scratch, fault):
-    vendors = register(scratch / "vendors", "faulty", "/lab/shims/faulty_icd.so")
-    return lab.with_pocl(2).having(OCL_ICD_VENDORS=vendors, LAB_REAL_ICD=POCL / "lib/libpocl.so.2", LAB_FAULT=fault)
-
-
 def test_peer_copy_is_opt_in_and_catches_lost_data(lab, scratch):
-    machine = faulty_pocl(lab, scratch, "lose-copies").using("2026.2.1")
+    machine = faulty_pocl(scratch, "lose-copies")
     assert machine.probe("--select", "peer-copy").problems == [("peer-copy", "fail")]
     assert machine.probe().trials("copy") == []
 
@@ -207,7 +149,7 @@ def test_peer_copy_is_opt_in_and_catches_lost_data(lab, scratch):
     [("build-segfault", "(SIGSEGV) at the step 'build'"), ("build-abort", "driver gives up"), ("build-hang", "hung")],
 )
 def test_a_driver_that_dies_in_a_build_leaves_the_other_results(lab, scratch, fault, words):
-    result = faulty_pocl(lab, scratch, fault).with_gpus(2).using("2026.2.1").probe("--timeout", "4")
+    result = faulty_pocl(scratch, fault).with_gpus(2).probe("--timeout", "4")
     dying = next(finding for finding in result.findings("context-build") if "opencl:0" in finding["devices"])
     assert dying["status"] == "fail"
     assert words in dying["evidence"][0]

@@ -7,7 +7,7 @@ import sys
 from dataclasses import dataclass
 from functools import cached_property
 
-from syclcheck.model.variables import RECORDED
+from syclcheck.knowledge.variables import RECORDED
 
 
 @dataclass

@@ -4,222 +4,247 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..model.facts import Device
-from ..model.variables import SELECTOR
-from .base import LLVM, Check, Guess, Layer, Verdict, github
-from .controls import inconclusive
+from ..advice.steps import SetVariable, fix
+from ..knowledge import variables
+from ..knowledge.variables import SELECTOR
+from ..model.devices import Device
+from ..model.physical import ids_of
+from ..model.plan import Experiment
+from ..phrases import size
+from .check import LLVM, Check, Guess, Verdict, github
+from .controls import against_controls
 from .listings import intel_gpus_sharing_a_context
-from .scope import Scope, family, is_discrete
-from .wording import assignments, device_names, size, tried, what_happened
+from .scope import Scope
+from .wording import device_names, what_happened
 
 FOUR_GIB = 4 * 2**30
+FAMILIES_WITHOUT_FP64 = ("Alchemist", "Flex")
+
+
+def _default_device(scope: Scope) -> Device | None:
+    choice = scope.runtime.choices.get("default") if scope.runtime else None
+    return scope.device(choice) if choice else None
 
 
 def igpu_dgpu(scope: Scope) -> Iterator[Verdict]:
-    cards = [gpu for gpu in scope.gpus if is_discrete(gpu)]
-    integrated = [gpu for gpu in scope.gpus if is_discrete(gpu) is False]
-    if not cards or not integrated or not scope.runtime:
+    """Work can land on the integrated GPU, which reports the most memory."""
+    cards = [gpu for gpu in scope.gpus if gpu.is_discrete]
+    integrated = [gpu for gpu in scope.gpus if gpu.is_discrete is False]
+    if not cards or not integrated:
         return
+    default = _default_device(scope)
+    picks = f" The default selector picks {default.label}." if default else ""
+    only_cards = _selector_for(cards)
+    fixes = [fix("For the discrete card alone:", SetVariable(SELECTOR, only_cards))] if only_cards else []
+    summary = f"An integrated and a discrete GPU are both visible.{picks}"
+    yield Verdict("info", summary, fixes=fixes, devices=ids_of([*cards, *integrated]))
+
+
+def _selector_for(cards: list[Device]) -> str | None:
+    """On one backend, and on OpenCL only if there is no other."""
     backend = min(cards, key=lambda gpu: gpu.backend == "opencl").backend
-    numbers = ",".join(gpu.selector.split(":")[1] for gpu in cards if gpu.backend == backend and gpu.selector)
-    default = scope.runtime.choices.get("default")
-    picks = f" The default selector picks {scope.device(default).label}." if default else ""
-    fix = f"For the discrete card alone:\n{assignments({SELECTOR: f'{backend}:{numbers}'})}" if numbers else None
-    ids = [gpu.id for gpu in (*cards, *integrated)]
-    yield Verdict("info", f"An integrated and a discrete GPU are both visible.{picks}", fix=fix, devices=ids)
+    numbers = [gpu.selector.partition(":")[2] for gpu in cards if gpu.backend == backend and gpu.selector]
+    return f"{backend}:{','.join(numbers)}" if numbers else None
 
 
 def igpu_dgpu_in_listing(scope: Scope) -> Iterator[Guess]:
     gpus = intel_gpus_sharing_a_context(scope)
-    cards = [gpu for gpu in gpus if is_discrete(gpu)]
+    cards = [gpu for gpu in gpus if gpu.is_discrete]
     if cards and len(cards) < len(gpus):
         choice = f" {SELECTOR}={cards[0].selector} picks the card." if cards[0].selector else ""
-        yield Guess(29, f"An integrated GPU is listed beside {device_names(cards)}.{choice}", [gpu.id for gpu in gpus])
+        yield Guess(29, f"An integrated GPU is listed beside {device_names(cards)}.{choice}", ids_of(gpus))
 
 
 def opencl_fallback(scope: Scope) -> Iterator[Verdict]:
-    choice = scope.runtime.choices.get("default") if scope.runtime else None
-    if not choice or not (default := scope.device(choice)).is_intel_gpu:
+    """With Level Zero missing or hidden, programs quietly get the same GPU through OpenCL."""
+    default = _default_device(scope)
+    if not default or not default.is_intel_gpu:
         return
     if default.backend != "opencl":
-        yield Verdict("pass", f"The default selector picks {default.label}.", devices=[choice])
+        yield Verdict("pass", f"The default selector picks {default.label}.", devices=[default.id])
         return
+    summary = f"The default selector picks the GPU through OpenCL ({default.id}), not Level Zero."
+    fixes = [fix("If your program needs Level Zero:", SetVariable(SELECTOR, "level_zero:*"))]
     hidden = [device for device in scope.hidden if device.backend == "level_zero"]
-    summary = f"The default selector picks the GPU through OpenCL ({choice}), not Level Zero."
-    why = f"{hidden[0].hidden_by} hides it there." if hidden else ""
-    about = [] if hidden else [gpu.problem for gpu in scope.lost_gpus]
-    fix = f"If your program needs Level Zero:\n{assignments({SELECTOR: 'level_zero:*'})}"
-    if hidden and scope.serves_pytorch and not any(gpu.backend == "level_zero" for gpu in scope.gpus):
-        yield Verdict("warn", f"{summary} PyTorch uses Level Zero alone, so it sees no GPU.", [why], fix, [choice])
+    if not hidden:
+        yield Verdict("info", summary, [], fixes, [default.id], about=[gpu.problem for gpu in scope.lost_gpus])
+        return
+    evidence = [f"{hidden[0].hidden_by} hides it there."]
+    if scope.serves_pytorch and not any(gpu.backend == "level_zero" for gpu in scope.gpus):
+        yield Verdict(
+            "warn", f"{summary} PyTorch uses Level Zero alone, so it sees no GPU.", evidence, fixes, [default.id]
+        )
     else:
-        yield Verdict("info", summary, [why], fix, [choice], about=about)
+        yield Verdict("info", summary, evidence, fixes, [default.id])
 
 
 def fp64(scope: Scope) -> Iterator[Verdict]:
+    """Which GPUs have no double precision, or only claim it."""
     if lacking := [gpu for gpu in scope.gpus if gpu.aspects and "fp64" not in gpu.aspects]:
-        fix = "Use float32 there, or require it with --expect fp64."
-        yield Verdict(
-            "info", f"No double precision on {device_names(lacking)}.", fix=fix, devices=[gpu.id for gpu in lacking]
-        )
+        advice = fix("Use float32 there, or require it with --expect fp64.")
+        yield Verdict("info", f"No double precision on {device_names(lacking)}.", [], [advice], ids_of(lacking))
     elif scope.gpus and scope.variables.get("OverrideDefaultFP64Settings") == "1":
-        yield Verdict(
-            "info", "OverrideDefaultFP64Settings=1 makes GPUs claim fp64 that may be emulated, slow and unstable."
-        )
+        summary = "OverrideDefaultFP64Settings=1 makes GPUs claim fp64 that may be emulated, slow and unstable."
+        yield Verdict("info", summary)
     elif scope.gpus:
         yield Verdict("pass", "Every GPU has double precision.")
 
 
 def fp64_in_listing(scope: Scope) -> Iterator[Guess]:
-    if lacking := [g for g in scope.gpus if ("fp64" not in g.aspects if g.aspects else _is_alchemist(g))]:
-        yield Guess(10, f"No double precision on {device_names(lacking)}.", [gpu.id for gpu in lacking])
+    if lacking := list(filter(_seems_to_lack_fp64, scope.gpus)):
+        yield Guess(10, f"No double precision on {device_names(lacking)}.", ids_of(lacking))
 
 
-def _is_alchemist(gpu: Device) -> bool:
-    known = family(gpu)
-    return bool(known and known.name == "Alchemist")
+def _seems_to_lack_fp64(gpu: Device) -> bool:
+    if gpu.aspects:
+        return "fp64" not in gpu.aspects
+    return bool(gpu.family and gpu.family.name in FAMILIES_WITHOUT_FP64)
 
 
 def alloc_4gb(scope: Scope) -> Iterator[Verdict]:
+    """A GPU can have more memory than one allocation may take."""
     gpus = [gpu for gpu in scope.gpus if gpu.is_intel_gpu]
     if limited := [gpu for gpu in gpus if 0 < (gpu.max_allocation or 0) <= FOUR_GIB < (gpu.global_memory or 0)]:
         summary = f"One allocation on {device_names(limited)} can be {size(limited[0].max_allocation)} at most."
-        yield Verdict("info", summary, fix="Split larger buffers.", devices=[gpu.id for gpu in limited])
+        yield Verdict("info", summary, fixes=[fix("Split larger buffers.")], devices=ids_of(limited))
 
 
 def persistent_cache(scope: Scope) -> Iterator[Verdict]:
-    if scope.variables.get("SYCL_CACHE_PERSISTENT", "0") == "0":
+    """The control is the same build with the cache off, without which this one is not tried."""
+    if scope.variables.get(variables.PERSISTENT_CACHE, "0") == "0":
         return
-    trial = next((trial for trial in scope.all_trials if trial.experiment == "cached-bundle"), None)
-    if trial and trial.broke:
-        summary = f"With SYCL_CACHE_PERSISTENT on, the build {what_happened(trial)}"
-        yield Verdict("fail", summary, fix=tried("unset SYCL_CACHE_PERSISTENT"), devices=trial.devices)
-    elif trial and not trial.ok:
-        yield inconclusive(trial)
-    else:
-        evidence = (
-            ["The probe kernel builds with it on, but one kernel may not be enough to show the crash."] if trial else []
-        )
-        summary = "SYCL_CACHE_PERSISTENT is on, which crashes some programs at their first kernel."
-        yield Verdict("info", summary, evidence, "If that happens: unset SYCL_CACHE_PERSISTENT")
+    unsetting = SetVariable(variables.PERSISTENT_CACHE, None)
+    summary = "SYCL_CACHE_PERSISTENT is on, which crashes some programs at their first kernel."
+    if not (attempt := scope.experiments.cached_bundle):
+        yield Verdict("info", summary, fixes=[fix("If that happens:", unsetting)])
+        return
+    evidence = ["The probe kernel builds with it on, but one kernel may not be enough to show the crash."]
+    yield against_controls(
+        scope,
+        attempt,
+        controls=(),
+        passed=Verdict("info", summary, evidence, [fix("If that happens:", unsetting)]),
+        failed=lambda fault: Verdict(
+            "fail",
+            f"With SYCL_CACHE_PERSISTENT on, the build {what_happened(fault)}",
+            fixes=[fix(unsetting, tried=True)],
+            devices=attempt.context,
+        ),
+    )
 
 
-CHECKS = (
-    Check(
-        id="igpu-dgpu",
-        layer=Layer.ADVICE,
-        title="An integrated and a discrete GPU are visible together",
-        symptom="'could not create an engine', INVALID_DEVICE or error -999 on one of the two; work lands on the iGPU.",
-        cause="Programs assume equal GPUs in one context. The iGPU can come first, and reports the most memory.",
-        fix=f"Set {SELECTOR}=level_zero:N to the card; `syclcheck list` shows N.",
-        links=github("pytorch/pytorch#143914", "intel/llvm#10982"),
-        on_machine=igpu_dgpu,
-        on_listing=igpu_dgpu_in_listing,
-        signs={
-            r"Detected different sycl devices": 92,
-            r"could not create (an engine|a primitive)": 54,
-            r"Unknown PI error|PI_ERROR_UNKNOWN|_INVALID_DEVICE\b": 45,
-            r"devices .*(not|different|same) platform|same platform": 60,
-        },
-        hints={r"UHD Graphics|Iris|\biGPU": 20, r"\b[a-z]:\\": 8},
+IGPU_DGPU = Check(
+    id="igpu-dgpu",
+    title="An integrated and a discrete GPU are visible together",
+    symptom="'could not create an engine', INVALID_DEVICE or error -999 on one of the two; work lands on the iGPU.",
+    cause="Programs assume equal GPUs in one context. The iGPU can come first, and reports the most memory.",
+    fix=f"Set {SELECTOR}=level_zero:N to the card; `syclcheck list` shows N.",
+    links=github("pytorch/pytorch#143914", "intel/llvm#10982"),
+    on_machine=igpu_dgpu,
+    on_listing=igpu_dgpu_in_listing,
+    signs={
+        r"Detected different sycl devices": 92,
+        r"could not create (an engine|a primitive)": 54,
+        r"Unknown PI error|PI_ERROR_UNKNOWN|_INVALID_DEVICE\b": 45,
+        r"devices .*(not|different|same) platform|same platform": 60,
+    },
+    hints={r"UHD Graphics|Iris|\biGPU": 20, r"\b[a-z]:\\": 8},
+)
+
+OPENCL_FALLBACK = Check(
+    id="opencl-fallback",
+    title="The program runs on OpenCL where it expects Level Zero",
+    symptom="'Experimental P2P feature is not implemented for OpenCL adapter', or crashes with GPU-aware MPI.",
+    cause="Level Zero is missing or hidden, so the default selector took the GPU's OpenCL side.",
+    fix=f"Run `syclcheck probe --select no-level-zero` to see why Level Zero is missing. Then set "
+    f"{SELECTOR}='level_zero:*'.",
+    links=github("ggml-org/llama.cpp#27168"),
+    on_machine=opencl_fallback,
+    signs={
+        r"not (implemented|supported) (for|by|on|in) (the )?OpenCL (adapter|backend)": 88,
+        r"Backends? mismatch|(only|requires?) .*level.?zero backend": 60,
+        r"opencl backend failed": 30,
+    },
+)
+
+FP64 = Check(
+    id="fp64",
+    title="The GPU has no double precision",
+    symptom="'Required aspect fp64 is not supported on the device' or 'Double type is not supported'.",
+    cause="Arc A-series cards and Gen12 integrated graphics have no fp64.",
+    fix="Use float32. Emulation is experimental, and has hung GPUs.",
+    links=github("intel/torch-xpu-ops#1742"),
+    on_machine=fp64,
+    on_listing=fp64_in_listing,
+    signs={
+        r"aspect(::| ).?fp64.*(not supported|unsupported)": 95,
+        r"(not support|n.t support|not have|unsupported|missing|lacks?).*\b(fp64|float64|double.precision)": 95,
+        r"(double|fp64|float64).{0,2} (data )?(type |precision )?(is |are )?(not |un)supported": 95,
+        r"requires (cl_khr_fp64|.?double.? type support)": 95,
+        r"IGC_EnableDPEmulation|OverrideDefaultFP64Settings": 45,
+    },
+    hints={r"DEVICE_LOST": 15},
+)
+
+ALLOC_4GB = Check(
+    id="alloc-4gb",
+    title="One allocation cannot exceed 4 GB",
+    symptom="'can NOT allocate memory block with size larger than 4GB', or INVALID_BUFFER_SIZE.",
+    cause=(
+        "Arc A-series cards and integrated graphics limit each allocation. A full card gives OUT_OF_DEVICE_MEMORY too."
     ),
-    Check(
-        id="opencl-fallback",
-        layer=Layer.ADVICE,
-        title="The program runs on OpenCL where it expects Level Zero",
-        symptom="'Experimental P2P feature is not implemented for OpenCL adapter', or crashes with GPU-aware MPI.",
-        cause="Level Zero is missing or hidden, so the default selector took the GPU's OpenCL side.",
-        fix=f"Mend Level Zero, and set {SELECTOR}='level_zero:*'.",
-        links=github("ggml-org/llama.cpp#27168"),
-        on_machine=opencl_fallback,
-        signs={
-            r"not (implemented|supported) (for|by|on|in) (the )?OpenCL (adapter|backend)": 88,
-            r"Backends? mismatch|(only|requires?) .*level.?zero backend": 60,
-            r"opencl backend failed": 30,
-        },
-    ),
-    Check(
-        id="fp64",
-        layer=Layer.ADVICE,
-        title="The GPU has no double precision",
-        symptom="'Required aspect fp64 is not supported on the device' or 'Double type is not supported'.",
-        cause="Arc A-series cards and Gen12 integrated graphics have no fp64.",
-        fix="Use float32. Emulation is experimental, and has hung GPUs.",
-        links=github("intel/torch-xpu-ops#1742"),
-        on_machine=fp64,
-        on_listing=fp64_in_listing,
-        signs={
-            r"aspect(::| ).?fp64.*(not supported|unsupported)": 95,
-            r"(not support|n.t support|not have|unsupported|missing|lacks?).*\b(fp64|float64|double.precision)": 95,
-            r"(double|fp64|float64).{0,2} (data )?(type |precision )?(is |are )?(not |un)supported": 95,
-            r"requires (cl_khr_fp64|.?double.? type support)": 95,
-            r"IGC_EnableDPEmulation|OverrideDefaultFP64Settings": 45,
-        },
-        hints={r"DEVICE_LOST": 15},
-    ),
-    Check(
-        id="alloc-4gb",
-        layer=Layer.ADVICE,
-        title="One allocation cannot exceed 4 GB",
-        symptom="'can NOT allocate memory block with size larger than 4GB', or INVALID_BUFFER_SIZE.",
-        cause=(
-            "Arc A-series cards and integrated graphics limit each allocation. "
-            "A full card gives OUT_OF_DEVICE_MEMORY too."
-        ),
-        fix="Split the buffer, or set UR_L0_ENABLE_RELAXED_ALLOCATION_LIMITS=1 and build with "
-        "-cl-intel-greater-than-4GB-buffer-required. One without the other gives wrong results.",
-        links=github("intel/compute-runtime#627"),
-        on_machine=alloc_4gb,
-        signs={
-            r"(larger|greater|more|bigger|over|exceed\w*|above).?(than)?.?4 ?Gi?B": 92,
-            r"INVALID_BUFFER_SIZE|UNSUPPORTED_SIZE|INVALID_USM_SIZE": 68,
-            r"(can.?t|cannot|failed to|unable to) (allocate|malloc) .*\b([4-9]\d{9}|\d{11})\b": 55,
-            r"XPU out of memory.* allocate ([4-9]|\d\d)\.\d+ Gi?B": 55,
-            r"OUT_OF_DEVICE_MEMORY|RELAXED_ALLOCATION_LIMITS": 34,
-        },
-    ),
-    Check(
-        id="persistent-cache",
-        layer=Layer.ADVICE,
-        title="SYCL_CACHE_PERSISTENT=1 crashes the first build",
-        symptom="SIGSEGV in getSortedImages at the first kernel, even with an empty cache.",
-        cause="The cache sorts device images by their first kernel's name, and some images have no kernel.",
-        fix="Unset SYCL_CACHE_PERSISTENT.",
-        links=github("intel/llvm#22853"),
-        project=LLVM,
-        experiments=("cache",),
-        on_machine=persistent_cache,
-        signs={r"getSortedImages|PersistentDeviceCodeCache|getItemFromDisc": 95, r"SYCL_CACHE_PERSISTENT.{0,4}1": 25},
-        hints={r"SIGSEGV|segmentation fault|segfault": 35},
-    ),
-    Check(
-        id="free-memory-query",
-        layer=Layer.ADVICE,
-        title="The free-memory query is not supported",
-        symptom="'does not have the ext_intel_free_memory aspect'. In llama.cpp it is a warning, and seldom the fault.",
-        cause="Sysman is off, or the GPU is integrated and reports no memory modules.",
-        fix="Set ZES_ENABLE_SYSMAN=1, or update the driver to 26.18 or later.",
-        links=github("intel/torch-xpu-ops#1384"),
-        signs={
-            r"(have|support|no) (the )?.?ext_intel_free_memory.? aspect|support querying the available free memory": 90,
-            r"ext_intel_free_memory is not supported|Sysman .*(unavailable|not (enabled|initiali))": 35,
-        },
-        confirm="ZES_ENABLE_SYSMAN=1 syclcheck probe --expect ext_intel_free_memory",
-    ),
-    Check(
-        id="device-limits",
-        layer=Layer.ADVICE,
-        title="The kernel exceeds the device's work-group or sub-group limits",
-        symptom="INVALID_WORK_GROUP_SIZE, or 'Sub-group size 8 is not supported on the device'.",
-        cause=(
-            "Limits differ: Gen12 graphics allow 512 work-items against Arc's 1024, and a B580 has no sub-groups of 8."
-        ),
-        fix="Choose another device, or change the kernel's sizes.",
-        links=github("ggml-org/llama.cpp#5467"),
-        signs={
-            r"INVALID_WORK_(GROUP|ITEM)_SIZE|INVALID_GROUP_SIZE": 85,
-            r"sub.?group size .*(not supported|unsupported)|unsupported .*sub.?group size": 92,
-            r"work.?items .*(exceed|cannot)|work.?group .*exceed|exceed.* work.?group|Non-uniform work-groups": 85,
-        },
-        confirm="syclcheck list -v",
-    ),
+    fix="Split the buffer, or set UR_L0_ENABLE_RELAXED_ALLOCATION_LIMITS=1 and build with "
+    "-cl-intel-greater-than-4GB-buffer-required. One without the other gives wrong results.",
+    links=github("intel/compute-runtime#627"),
+    on_machine=alloc_4gb,
+    signs={
+        r"(larger|greater|more|bigger|over|exceed\w*|above).?(than)?.?4 ?Gi?B": 92,
+        r"INVALID_BUFFER_SIZE|UNSUPPORTED_SIZE|INVALID_USM_SIZE": 68,
+        r"(can.?t|cannot|failed to|unable to) (allocate|malloc) .*\b([4-9]\d{9}|\d{11})\b": 55,
+        r"XPU out of memory.* allocate ([4-9]|\d\d)\.\d+ Gi?B": 55,
+        r"OUT_OF_DEVICE_MEMORY|RELAXED_ALLOCATION_LIMITS": 34,
+    },
+)
+
+PERSISTENT_CACHE = Check(
+    id="persistent-cache",
+    title="SYCL_CACHE_PERSISTENT=1 crashes the first build",
+    symptom="SIGSEGV in getSortedImages at the first kernel, even with an empty cache.",
+    cause="The cache sorts device images by their first kernel's name, and some images have no kernel.",
+    fix="Unset SYCL_CACHE_PERSISTENT.",
+    links=github("intel/llvm#22853"),
+    project=LLVM,
+    experiments=(Experiment.CACHE,),
+    on_machine=persistent_cache,
+    signs={r"getSortedImages|PersistentDeviceCodeCache|getItemFromDisc": 95, r"SYCL_CACHE_PERSISTENT.{0,4}1": 25},
+    hints={r"SIGSEGV|segmentation fault|segfault": 35},
+)
+
+FREE_MEMORY_QUERY = Check(
+    id="free-memory-query",
+    title="The free-memory query is not supported",
+    symptom="'does not have the ext_intel_free_memory aspect'. In llama.cpp it is a warning, and seldom the fault.",
+    cause="Sysman is off, or the GPU is integrated and reports no memory modules.",
+    fix="Set ZES_ENABLE_SYSMAN=1, or update the driver to 26.18 or later.",
+    links=github("intel/torch-xpu-ops#1384"),
+    signs={
+        r"(have|support|no) (the )?.?ext_intel_free_memory.? aspect|support querying the available free memory": 90,
+        r"ext_intel_free_memory is not supported|Sysman .*(unavailable|not (enabled|initiali))": 35,
+    },
+    confirm="ZES_ENABLE_SYSMAN=1 syclcheck probe --expect ext_intel_free_memory",
+)
+
+DEVICE_LIMITS = Check(
+    id="device-limits",
+    title="The kernel exceeds the device's work-group or sub-group limits",
+    symptom="INVALID_WORK_GROUP_SIZE, or 'Sub-group size 8 is not supported on the device'.",
+    cause=("Limits differ: Gen12 graphics allow 512 work-items against Arc's 1024, and a B580 has no sub-groups of 8."),
+    fix="Choose another device, or change the kernel's sizes.",
+    links=github("ggml-org/llama.cpp#5467"),
+    signs={
+        r"INVALID_WORK_(GROUP|ITEM)_SIZE|INVALID_GROUP_SIZE": 85,
+        r"sub.?group size .*(not supported|unsupported)|unsupported .*sub.?group size": 92,
+        r"work.?items .*(exceed|cannot)|work.?group .*exceed|exceed.* work.?group|Non-uniform work-groups": 85,
+    },
+    confirm="syclcheck list -v",
 )

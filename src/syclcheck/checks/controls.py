@@ -1,39 +1,70 @@
-"""Reads an experiment on several devices against its one-device control."""
+"""Reads an attempt on several devices against its controls, which are the same on one device."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
+
 from msgspec.structs import replace
 
-from ..model.facts import Trial
-from .base import Verdict
+from ..advice.steps import fix
+from ..model.failure import Failure
+from ..model.results import Attempt, attempts_in
+from ..phrases import listed
+from .check import Verdict
 from .problems import broken
 from .scope import Scope
-from .wording import listed, what_happened
+from .wording import what_happened
 
 NOT_TESTED = Verdict("skip", "SYCL was not tested: no runtime that syclcheck can drive.")
+MAY_BE_OURS = (
+    "If your own programs run on this device, report this to syclcheck. `probe --compile` gives a second opinion."
+)
 
 
-def inconclusive(trial: Trial) -> Verdict:
-    """For a trial that neither passed nor broke."""
-    if trial.outcome == "error":
-        return Verdict("error", f"syclcheck could not tell: {trial.message}", devices=trial.devices)
-    reason = f"it is full or busy ({trial.message})" if trial.outcome == "busy" else trial.message
-    return Verdict("skip", f"Not tried on {listed(trial.devices)}: {reason}.", devices=trial.devices)
+def against_controls(
+    scope: Scope,
+    attempt: Attempt,
+    controls: Iterable[Attempt | None],
+    *,
+    passed: Verdict,
+    failed: Callable[[Failure], Verdict],
+) -> Verdict:
+    """A defect of several devices is claimed only if the attempt really broke, and each device works alone."""
+    if not attempt.failure:
+        return passed
+    if not attempt.failure.is_fault:
+        return inconclusive(attempt.failure, attempt.context)
+    for control in controls:
+        if control and control.failure:
+            return failed_control(scope, control)
+    verdict = failed(attempt.failure)
+    return replace(verdict, evidence=[*verdict.evidence, on_other_adapter(attempt)])
 
 
-def failed_control(scope: Scope, control: Trial) -> Verdict:
+def inconclusive(failure: Failure, devices: tuple[str, ...] = ()) -> Verdict:
+    """For what neither passed nor broke."""
+    if failure.kind == "error":
+        return Verdict("error", f"syclcheck could not tell: {failure.message}", devices=devices)
+    reason = f"it is full or busy ({failure.message})" if failure.kind == "busy" else failure.message
+    return Verdict("skip", f"Not tried{f' on {listed(devices)}' if devices else ''}: {reason}.", devices=devices)
+
+
+def failed_control(scope: Scope, control: Attempt) -> Verdict:
     """One device alone failed, which says nothing about several. The driver layer tells whose fault it is."""
-    below = [trial for trial in scope.trials("driver-build", "driver-launch") if trial.devices == control.devices]
-    if unsure := next((trial for trial in below if trial.outcome == "busy"), None if control.broke else control):
-        return inconclusive(unsure)
-    summary = f"The control on {control.devices[0]} alone {what_happened(control)}"
-    verdict = Verdict("fail", summary, devices=control.devices, about=broken(control.devices))
-    if faults := [
-        f"With no SYCL involved, the driver {what_happened(t)}" for t in below if t.broke and t.outcome != "wrong"
-    ]:
-        return replace(verdict, evidence=faults, fix="Update or reinstall the device's driver.")
-    fix = "If your own programs run on this device, report this to syclcheck. `probe --compile` gives a second opinion."
-    return replace(verdict, status="fail" if control.outcome == "hung" else "error", fix=fix)
+    assert control.failure
+    on_the_driver = [a for a in attempts_in(scope.experiments.driver_runs) if a.context == control.context]
+    below = [attempt.failure for attempt in on_the_driver if attempt.failure]
+    if busy := [failure for failure in below if failure.kind == "busy"]:
+        return inconclusive(busy[0], control.context)
+    if not control.failure.is_fault:
+        return inconclusive(control.failure, control.context)
+    summary = f"The control on {control.context[0]} alone {what_happened(control.failure)}"
+    verdict = Verdict("fail", summary, devices=control.context, about=broken(control.context))
+    if drivers_faults := [failure for failure in below if failure.is_fault and failure.kind != "wrong"]:
+        evidence = [f"With no SYCL involved, the driver {what_happened(failure)}" for failure in drivers_faults]
+        return replace(verdict, evidence=evidence, fixes=[fix("Update or reinstall the device's driver.")])
+    # The driver works, so the fault may be in syclcheck's own binding. A binding does not hang, though.
+    return replace(verdict, status="fail" if control.failure.kind == "hung" else "error", fixes=[fix(MAY_BE_OURS)])
 
 
 def nothing_to_test(scope: Scope, needs: str = "two devices on one platform") -> Verdict:
@@ -42,13 +73,12 @@ def nothing_to_test(scope: Scope, needs: str = "two devices on one platform") ->
     if not scope.devices:
         return Verdict("skip", "There is no device to try it on.")
     if len({device.physical_id for device in scope.devices}) == 1:
-        return Verdict("skip", "One device: cannot bite.")
-    return Verdict("skip", f"Cannot bite: it needs {needs}.")
+        return Verdict("skip", "This problem needs two devices, and there is one.")
+    return Verdict("skip", f"This problem needs {needs}.")
 
 
-def other_adapter(scope: Scope, trial: Trial) -> str:
-    for retry in scope.all_trials:
-        if retry.environment and (retry.experiment, retry.devices) == (trial.experiment, trial.devices):
-            ((name, value),) = retry.environment.items()
-            return f"The other Level Zero adapter ({name}={value}) {'works' if retry.ok else 'does not help'}."
-    return ""
+def on_other_adapter(attempt: Attempt) -> str:
+    if not (retry := attempt.other_adapter):
+        return ""
+    setting = ", ".join(f"{name}={value}" for name, value in retry.variables.items())
+    return f"The other Level Zero adapter ({setting}) {'works' if retry.ok else 'does not help'}."

@@ -2,39 +2,52 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
-from ..model.facts import Snapshot
 from ..model.findings import Finding
+from ..model.results import QueueLaunch, attempts_in
+from ..model.snapshot import Snapshot
+from ..phrases import listed
+from .context_build import CONTEXT_BUILD
+from .judge import Selection
 from .scope import Scope, scopes
-from .wording import listed
-
-KERNEL_CHECK = "context-build"
 
 
-def named_checks_that_did_not_run(
-    snapshot: Snapshot, findings: Sequence[Finding], named: Collection[str]
+def gap(snapshot: Snapshot, findings: Sequence[Finding], selection: Selection) -> str | None:
+    """A sentence that says what was not tested, or None."""
+    if selection.needs_kernel:
+        return _why_no_kernel_ran(scopes(snapshot), selection)
+    if selection.required is not None:
+        return _required_checks_that_did_not_run(scopes(snapshot), findings, selection.required)
+    return None
+
+
+def _required_checks_that_did_not_run(
+    every: Sequence[Scope], findings: Sequence[Finding], required: Sequence[str]
 ) -> str | None:
-    for scope in scopes(snapshot):
+    if not required:
+        return "Every check that was asked for is ignored, so nothing was tested."
+    for scope in every:
         path = scope.runtime.path if scope.runtime else None
         ran = {finding.check for finding in findings if finding.runtime == path and finding.status != "skip"}
-        if missing := [check for check in named if check not in ran]:
+        if missing := [check for check in required if check not in ran]:
             return f"{listed(missing)} could not be tested{_on_which(scope)}."
-    return None if named else "Every check that was asked for is ignored, so nothing was tested."
+    return None
 
 
-def why_sycl_was_not_tested(snapshot: Snapshot, checks_run: Collection[str], runtimes_were_named: bool) -> str | None:
-    """None if a kernel gave right numbers through each runtime. One that cannot be driven counts only if named."""
-    if not snapshot.runtimes:
-        return "SYCL was not tested, because no runtime was found."
-    drivable = [scope for scope in scopes(snapshot) if scope.tests_sycl]
-    for runtime in snapshot.runtimes:
-        if runtime.untestable and (runtimes_were_named or not drivable):
-            return f"SYCL was not tested, because {runtime.untestable}."
-    if KERNEL_CHECK not in checks_run:
-        return f"SYCL was not tested, because the check that runs a kernel, {KERNEL_CHECK}, is ignored."
+def _why_no_kernel_ran(every: Sequence[Scope], selection: Selection) -> str | None:
+    """A runtime that syclcheck cannot drive counts only if the user named it, or if it is all there is."""
+    drivable = [scope for scope in every if scope.tests_sycl]
+    for scope in every:
+        if not scope.runtime:
+            return "SYCL was not tested, because no runtime was found."
+        if scope.runtime.untestable and (selection.runtimes_were_named or not drivable):
+            return f"SYCL was not tested, because {scope.runtime.untestable}."
+    if CONTEXT_BUILD.id not in selection.check_ids:
+        return f"SYCL was not tested, because the check that runs a kernel, {CONTEXT_BUILD.id}, is ignored."
     for scope in drivable:
-        if not any(trial.ok for trial in scope.trials("queue-launch")):
+        attempts = attempts_in(scope.experiments.queue_runs)
+        if not any(isinstance(attempt, QueueLaunch) and attempt.ok for attempt in attempts):
             return f"SYCL was not tested{_on_which(scope)}: no device ran the test kernel and gave right numbers."
     return None
 

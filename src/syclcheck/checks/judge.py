@@ -3,114 +3,156 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from ..model.facts import Environment, Snapshot
+from ..advice.steps import fix, set_variables
+from ..advice.text import AdviceWriter
+from ..model.expectations import Expectation
+from ..model.fact import Fact
 from ..model.findings import WORST_FIRST, Finding
-from . import catalog
-from .base import Check, Layer, Verdict
-from .problems import LISTING_DIED, LOST, NO_DEVICE
-from .scope import Scope, scopes
-from .wording import assignments, tried, what_happened
+from ..model.results import VariableChanges
+from ..model.snapshot import Snapshot, SyclListing
+from . import order
+from .check import Check, Verdict
+from .problems import LISTING_DIED, NO_DEVICE, Kind, Problem
+from .scope import Concluded, Scope, scopes
+from .wording import what_happened
 
-if TYPE_CHECKING:
-    from ..model.expectations import Expectation
+
+class Selection(Fact, frozen=True, kw_only=True):
+    """What the checks are asked."""
+
+    check_ids: tuple[str, ...]
+    named: tuple[str, ...] = ()  # The user named these, so each says something even where it does not apply.
+    required: tuple[str, ...] | None = None  # If given, the run is no pass unless each of these ran.
+    needs_kernel: bool = False  # The run is no pass unless a kernel ran through SYCL.
+    runtimes_were_named: bool = False
+    waivers: dict[str, str] = {}
+    expectations: tuple[Expectation, ...] = ()
+
+    @property
+    def checks(self) -> list[Check]:
+        return [order.BY_ID[check_id] for check_id in self.check_ids]
 
 
-def judge(
-    snapshot: Snapshot,
-    selected: Collection[str],
-    *,
-    insisted: Collection[str] = (),
-    waivers: Mapping[str, str] | None = None,
-    expectations: Sequence[Expectation] = (),
-) -> tuple[Finding, ...]:
-    """A check with nothing to say is silent, unless it is among the `insisted`, those that the user named."""
-    findings = [f for scope in scopes(snapshot, expectations) for f in _judge(scope, selected, insisted, waivers or {})]
+def judge(snapshot: Snapshot, selection: Selection) -> tuple[Finding, ...]:
+    findings = []
+    for scope in scopes(snapshot, selection.expectations):
+        writer = AdviceWriter(scope.host, scope.runtime)
+        for check_id, verdict in _Judgement(scope, selection).verdicts():
+            findings.append(_finding(scope, order.BY_ID[check_id], verdict, selection.waivers.get(check_id), writer))
     return tuple(sorted(findings, key=lambda finding: WORST_FIRST.index(finding.status)))
 
 
-def remedies(snapshot: Snapshot, selected: Collection[str]) -> Iterator[Environment]:
+def fixes_to_try(snapshot: Snapshot, selection: Selection) -> Iterator[VariableChanges]:
     (scope,) = scopes(snapshot)
-    for check in catalog().values():
-        if check.id in selected and check.on_machine and check.layer < Layer.DEVICES:
+    for check in order.SETUP:
+        if check.id in selection.check_ids and check.on_machine:
             yield from (verdict.remedy for verdict in check.on_machine(scope) if verdict.remedy)
 
 
-def _judge(
-    scope: Scope, selected: Collection[str], insisted: Collection[str], waivers: Mapping[str, str]
-) -> list[Finding]:
-    causes: dict[str, str] = {}
-    for check in catalog().values():
-        examine = check.on_program if scope.snapshot.program else check.on_machine
-        verdicts = list(examine(scope)) if examine and (check.id in selected or check.layer < Layer.DEVICES) else []
-        if check.id not in selected:
-            # A GPU that was lost for a reason left out is not blamed on the next link.
-            lost = (problem for v in verdicts for problem in (*v.about, *v.explains) if problem.startswith(LOST))
-            causes = dict.fromkeys(lost, check.id) | causes
-            continue
-        verdicts = _with_compiled(scope, check, verdicts)
-        if not verdicts and check.id in insisted:
-            user = "`syclcheck app`" if check.on_program else "`syclcheck explain`"
-            verdicts = [
-                Verdict(
-                    "skip", "It does not apply here." if examine else f"This command has no such check; {user} has."
-                )
-            ]
-        earlier = dict(causes)
-        for verdict in verdicts:
-            if verdict.about and all(problem in earlier for problem in verdict.about):
-                first = " and ".join(dict.fromkeys(earlier[problem] for problem in verdict.about))
-                verdict = Verdict("skip", f"Follows from {first}.", evidence=[verdict.summary], devices=verdict.devices)
-            causes = dict.fromkeys((*verdict.about, *verdict.explains), check.id) | causes
-            if verdict.status == "fail" and check.layer < Layer.DEVICES and check.id not in waivers:
-                causes.setdefault(NO_DEVICE, check.id)
-                if check.layer == Layer.FILTER and scope.hidden:
-                    causes.setdefault(LISTING_DIED, check.id)
-            scope.findings.append(_finding(scope, check, _with_remedy(scope, verdict), waivers.get(check.id)))
-    return scope.findings
+class _Judgement:
+    """For one runtime."""
+
+    def __init__(self, scope: Scope, selection: Selection) -> None:
+        self._scope, self._selection = scope, selection
+        self._causes: dict[Problem, str] = {}  # The check that first accounted for each problem.
+        self._concluded: list[Concluded] = []
+
+    def verdicts(self) -> list[Concluded]:
+        for check in order.ALL:
+            if check.id in self._selection.check_ids:
+                self._run(check)
+            elif check in order.SETUP:
+                self._note_lost_gpus(check)
+        return self._concluded
+
+    def _ask(self, check: Check) -> list[Verdict]:
+        examine = check.on_program if self._scope.snapshot.program else check.on_machine
+        return list(examine(self._scope.after(self._concluded))) if examine else []
+
+    def _note_lost_gpus(self, left_out: Check) -> None:
+        """A GPU that was lost for a reason that is left out must not be blamed on the next link."""
+        for verdict in self._ask(left_out):
+            problems = (*verdict.about, *verdict.explains)
+            self._account_for([problem for problem in problems if problem.kind is Kind.LOST_GPU], left_out)
+
+    def _run(self, check: Check) -> None:
+        verdicts = _with_compiled(self._scope, check, self._ask(check))
+        if not verdicts and check.id in self._selection.named:
+            verdicts = [self._does_not_apply(check)]
+        # All before any is recorded, so that a check never follows from itself.
+        for verdict in [self._unless_it_follows(verdict) for verdict in verdicts]:
+            self._account_for([*verdict.about, *verdict.explains, *self._implied(check, verdict)], check)
+            self._concluded.append(Concluded(check.id, _with_remedy(self._scope, verdict)))
+
+    def _unless_it_follows(self, verdict: Verdict) -> Verdict:
+        if not verdict.about or not all(problem in self._causes for problem in verdict.about):
+            return verdict
+        causes = " and ".join(dict.fromkeys(self._causes[problem] for problem in verdict.about))
+        return Verdict("skip", f"Follows from {causes}.", [verdict.summary], devices=verdict.devices)
+
+    def _implied(self, check: Check, verdict: Verdict) -> list[Problem]:
+        """A failed link explains an empty list, unless it is waived: a machine with no device must never pass."""
+        if verdict.status != "fail" or check not in order.SETUP or check.id in self._selection.waivers:
+            return []
+        return [NO_DEVICE, LISTING_DIED] if check in order.FILTERS and self._scope.hidden else [NO_DEVICE]
+
+    def _account_for(self, problems: Sequence[Problem], check: Check) -> None:
+        for problem in problems:
+            self._causes.setdefault(problem, check.id)
+
+    def _does_not_apply(self, check: Check) -> Verdict:
+        if check.on_program if self._scope.snapshot.program else check.on_machine:
+            return Verdict("skip", "It does not apply here.")
+        command = "probe" if check.on_machine else "app" if check.on_program else "explain"
+        return Verdict("skip", f"This command has no such check; `syclcheck {command}` has.")
 
 
-def _finding(scope: Scope, check: Check, verdict: Verdict, waiver: str | None) -> Finding:
+def _finding(scope: Scope, check: Check, verdict: Verdict, waiver: str | None, writer: AdviceWriter) -> Finding:
+    is_users_problem = verdict.status in ("fail", "warn")
+    advice = writer.write(verdict.fixes or ([fix(check.fix)] if is_users_problem else []))
     finding = Finding(
         check=check.id,
         status=verdict.status,
         summary=verdict.summary,
         evidence=tuple(dict.fromkeys(filter(None, verdict.evidence))),
-        fix=verdict.fix or None,
+        fix=advice.text,
+        commands=advice.commands,
+        other_commands=advice.other_commands,
         runtime=scope.runtime.path if scope.runtime else None,
         devices=tuple(dict.fromkeys(verdict.devices)),
         comparison=verdict.comparison,
+        waived=waiver if verdict.is_problem else None,
     )
-    if not finding.is_problem:
-        return finding
-    if finding.status == "error":
-        return replace(finding, waived=waiver, project="syclcheck")
-    details = {"affects": check.affects, "links": check.links, "project": verdict.project or check.project}
-    return replace(finding, fix=finding.fix or check.fix, waived=waiver, **details)
+    if is_users_problem:
+        return replace(finding, affects=check.affects, links=check.links, project=verdict.project or check.project)
+    return replace(finding, project="syclcheck") if verdict.status == "error" else finding
 
 
 def _with_remedy(scope: Scope, verdict: Verdict) -> Verdict:
     if not verdict.remedy:
         return verdict
-    command = assignments(verdict.remedy)
-    trial = next((t for t in scope.all_trials if t.experiment == "remedy" and t.environment == verdict.remedy), None)
-    if trial and scope.listing:
-        if not (trial.ok and (not scope.listing.ok or Counter(trial.names) - Counter(scope.listing.names))):
-            return replace(verdict, evidence=[*verdict.evidence, f"Tried, but not enough on its own: {command}"])
-        command = tried(command)
-    return replace(verdict, fix=f"{command}\n{verdict.fix or ''}".strip())
+    tried = next((attempt for attempt in scope.tried_fixes if attempt.variables == verdict.remedy), None)
+    if tried and scope.listing and not _is_better(tried.listing, scope.listing):
+        changes = ", ".join(f"{name}={value}" if value else f"{name} unset" for name, value in verdict.remedy.items())
+        return replace(verdict, evidence=[*verdict.evidence, f"Tried, but not enough on its own: {changes}"])
+    return replace(verdict, fixes=[fix(*set_variables(verdict.remedy), tried=bool(tried)), *verdict.fixes])
+
+
+def _is_better(mended: SyclListing, before: SyclListing) -> bool:
+    gains_a_device = bool(Counter(mended.names) - Counter(before.names))
+    return mended.ok and (gains_a_device or not before.ok)
 
 
 def _with_compiled(scope: Scope, check: Check, verdicts: list[Verdict]) -> list[Verdict]:
     """A compiled program has the last word where it fails and the probe saw nothing."""
-    compiled = next((trial for trial in scope.trials("compiled") if trial.subject == check.id), None)
+    compiled = next((run for run in scope.experiments.compiled if run.check == check.id), None)
     if not compiled or not verdicts:
         return verdicts
-    note = f"Compiled reproducer: {'passes' if compiled.ok else what_happened(compiled)}"
-    if compiled.broke and all(verdict.status == "pass" for verdict in verdicts):
-        return [Verdict("fail", "The probe saw nothing wrong, but the compiled reproducer fails.", evidence=[note])]
+    note = f"Compiled reproducer: {'passes' if compiled.ok else what_happened(compiled.failure)}"
+    if compiled.fault and all(verdict.status == "pass" for verdict in verdicts):
+        return [Verdict("fail", "The probe saw nothing wrong, but the compiled reproducer fails.", [note])]
     return [replace(verdict, evidence=[*verdict.evidence, note]) for verdict in verdicts]

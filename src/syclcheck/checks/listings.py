@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ..model import variables
-from ..model.expectations import version_numbers
-from ..model.facts import Device
+from ..knowledge import variables
+from ..model.devices import Device
 from ..model.physical import group_by
-from .base import Guess
+from ..model.versions import version_numbers
+from .check import Guess
 from .scope import Scope
 
 NO_GPU = "The listing shows no GPU; text alone cannot tell the causes of that apart."

@@ -3,26 +3,44 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from enum import Enum, auto
+from typing import NamedTuple
 
-from ..model.facts import Trial
-
-NO_DEVICE = "no device"
-LISTING_DIED = "listing died"
-RUNTIME_UNUSABLE = "runtime unusable"
-OCLOC_DIED = "ocloc died"
-LOST = "lost "
+from ..model.results import Attempt, LibraryLoad
 
 
-def broken(device_ids: Iterable[str]) -> list[str]:
+class Kind(Enum):
+    NO_DEVICE = auto()
+    LISTING_DIED = auto()
+    RUNTIME_UNUSABLE = auto()
+    OCLOC_DIED = auto()
+    LOST_GPU = auto()
+    BROKEN_DEVICE = auto()
+    NO_SHARED_CONTEXT = auto()
+    UNLOADABLE = auto()
+
+
+class Problem(NamedTuple):
+    kind: Kind
+    subject: str = ""  # A device or a library.
+
+
+NO_DEVICE = Problem(Kind.NO_DEVICE)
+LISTING_DIED = Problem(Kind.LISTING_DIED)
+RUNTIME_UNUSABLE = Problem(Kind.RUNTIME_UNUSABLE)
+OCLOC_DIED = Problem(Kind.OCLOC_DIED)
+
+
+def broken(device_ids: Iterable[str]) -> list[Problem]:
     """Devices that cannot build or run the probe kernel on their own."""
-    return [f"broken {device_id}" for device_id in device_ids]
+    return [Problem(Kind.BROKEN_DEVICE, device_id) for device_id in device_ids]
 
 
-def unshared(trial: Trial) -> list[str]:
-    """Devices that cannot share a context, if that is where the trial stopped."""
-    return [f"unshared {trial.devices[0]}"] if trial.step in ("create a context", "allocate") else []
+def unshared(attempt: Attempt) -> list[Problem]:
+    """That its devices cannot share a context, if that is where the attempt stopped."""
+    stopped_early = attempt.failure and attempt.failure.step in ("create a context", "allocate")
+    return [Problem(Kind.NO_SHARED_CONTEXT, attempt.context[0])] if stopped_early else []
 
 
-def unloadable(trials: Iterable[Trial]) -> list[str]:
-    """The libraries of these trials."""
-    return [f"unloadable {trial.subject}" for trial in trials]
+def unloadable(loads: Iterable[LibraryLoad]) -> list[Problem]:
+    return [Problem(Kind.UNLOADABLE, load.library) for load in loads]

@@ -3,6 +3,7 @@ from __future__ import annotations
 import click
 
 from . import options
+from .machine import Machine, pass_machine
 
 
 class AppCommand(click.Command):
@@ -32,7 +33,9 @@ class AppCommand(click.Command):
 @options.force
 @options.timeout
 @options.verbose
+@pass_machine
 def app(
+    machine: Machine,
     command: tuple[str, ...],
     run: bool,
     select: tuple[str, ...],
@@ -48,10 +51,15 @@ def app(
 
     Nothing is run unless --run is given. Exit status is as for probe.
     """
-    from . import publishing, running
+    from .. import pipeline
+    from ..report.presentable import presentable
+    from . import publishing, streams
 
     if command[1:] and not run:
         raise click.UsageError("arguments for the program need --run")
-    destinations = publishing.destinations(outputs, force)
-    report = running.app(command, run, select, ignore, timeout or options.DEFAULT_TIMEOUT)
+    destinations = publishing.destinations(outputs, force, machine.system.supervisor)
+    request = pipeline.ProbeRequest(timeout=timeout or options.DEFAULT_TIMEOUT, select=select, ignore=ignore)
+    with streams.progress() as progress:
+        observed = pipeline.examine_program(machine.pool, command, run, request, progress)
+    report = presentable(pipeline.conclude(observed))
     publishing.conclude(report, format_name, destinations, fail_on or "fail", verbose)

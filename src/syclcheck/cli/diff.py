@@ -11,7 +11,7 @@ from ..errors import BadInput
 from . import options
 
 if TYPE_CHECKING:
-    from ..model.findings import Report
+    from ..model.report import Report
 
 
 @click.command(short_help="Show what differs between saved reports.")

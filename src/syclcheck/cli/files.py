@@ -12,13 +12,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from ..errors import BadInput
-from ..processes.supervisor import SUPERVISOR
+from ..processes.supervisor import Supervisor
 from ..report.reading import REPORT_LIMIT
 
 
 @dataclass(frozen=True)
 class OutputFile:
     path: str
+    supervisor: Supervisor  # Holds signals back while the file is half written.
     force: bool = False
     is_earlier_output: Callable[[bytes], bool] | None = None  # With none, no file is replaced.
 
@@ -48,7 +49,7 @@ class OutputFile:
         path, numbers = self.path, itertools.count(2)
         while True:
             try:
-                OutputFile(path)._put(content, replacing=False)
+                OutputFile(path, self.supervisor)._put(content, replacing=False)
                 return path
             except FileExistsError:
                 path = f"{stem}-{next(numbers)}{extension}"
@@ -73,7 +74,7 @@ class OutputFile:
         draft = os.path.join(os.path.dirname(target), f".syclcheck-{os.urandom(6).hex()}")
         if not replacing and os.path.exists(target):
             raise FileExistsError
-        with SUPERVISOR.uninterrupted:
+        with self.supervisor.uninterrupted:
             try:
                 os.makedirs(os.path.dirname(target), exist_ok=True)
                 with open(draft, "xb") as file:

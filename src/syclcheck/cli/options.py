@@ -23,10 +23,10 @@ def comma_separated(context: click.Context, parameter: click.Parameter, values: 
 
 
 def complete_check(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
-    from ..checks import catalog
+    from ..checks import order
 
     done, comma, start = typed.rpartition(",")
-    return [done + comma + check for check in catalog() if check.startswith(start)]
+    return [done + comma + check for check in order.BY_ID if check.startswith(start)]
 
 
 def _seconds(context: click.Context, parameter: click.Parameter, value: float | None) -> float | None:

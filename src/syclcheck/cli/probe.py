@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from . import options
+from .machine import Machine, pass_machine
 
 
 @click.command(short_help="Check the set-up, and build and run a kernel on each device.")
@@ -39,19 +40,27 @@ from . import options
     help="Read [tool.syclcheck] from this file, not the nearest pyproject.toml.",
 )
 @options.verbose
+@pass_machine
 def probe(
-    config: tuple[str, ...], format_name: str, outputs: tuple[str, ...], force: bool, verbose: bool, **given: Any
+    machine: Machine,
+    /,
+    config: tuple[str, ...],
+    format_name: str,
+    outputs: tuple[str, ...],
+    force: bool,
+    verbose: bool,
+    **given: Any,
 ) -> None:
     """Check the set-up, build and run a kernel on each device, and give a verdict.
 
     Exit status: 0 a kernel ran through SYCL and nothing failed; 1 a finding reached --fail-on; 2 bad usage;
     3 syclcheck could not tell, or SYCL was not tested.
     """
-    from . import publishing, running, settings, unquoted
+    from . import probing, publishing, settings, unquoted
 
-    unquoted.refuse_eaten_counts(given["expect"])
+    unquoted.refuse_eaten_counts(given["expect"], machine.system)
     if len(set(config)) > 1:
         raise click.UsageError("only one --config can be read")
     chosen = settings.load(config[0] if config else None).overridden_by(**given)
-    destinations = publishing.destinations(outputs, force)
-    publishing.conclude(running.probe(chosen, "probe"), format_name, destinations, chosen.fail_on, verbose)
+    destinations = publishing.destinations(outputs, force, machine.system.supervisor)
+    publishing.conclude(probing.run_probe(machine, chosen), format_name, destinations, chosen.fail_on, verbose)

@@ -8,11 +8,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import BadInput
-from ..model.findings import Report, exit_status
+from ..model.report import Report
 from ..render import machine_readable
 from . import streams
 
 if TYPE_CHECKING:
+    from ..processes.supervisor import Supervisor
     from . import files
 
 FORMATS = {".json": "json", ".xml": "junit", ".md": "markdown", ".txt": "table"}
@@ -23,19 +24,19 @@ class Destination(NamedTuple):
     format_name: str
 
 
-def destinations(outputs: Sequence[str], force: bool) -> list[Destination]:
+def destinations(outputs: Sequence[str], force: bool, supervisor: Supervisor) -> list[Destination]:
     """Mistakes are refused before anything runs."""
-    return [_destination(output, force) for output in outputs]
+    return [_destination(output, force, supervisor) for output in outputs]
 
 
-def _destination(output: str, force: bool) -> Destination:
+def _destination(output: str, force: bool, supervisor: Supervisor) -> Destination:
     from ..report.ownership import is_own_output
     from . import files
 
     format_name = FORMATS.get(os.path.splitext(output)[1].lower())
     if not format_name:
         raise BadInput(f"--output {output}: the format comes from the extension, one of {', '.join(FORMATS)}")
-    file = files.OutputFile(files.with_host_name(output), force, is_own_output)
+    file = files.OutputFile(files.with_host_name(output), supervisor, force, is_own_output)
     file.check()
     return Destination(file, format_name)
 
@@ -69,7 +70,7 @@ def conclude(report: Report, format_name: str, wanted: Sequence[Destination], fa
     if os.environ.get("GITHUB_ACTIONS") == "true":
         # The runner reads commands from both streams, and a document on stdout must stay whole.
         _publish_on_github(report, annotations_to_stderr=format_name != "table")
-    sys.exit(exit_status(report, fail_on))
+    sys.exit(report.exit_status(fail_on))
 
 
 def _write(report: Report, destination: Destination, fail_on: str) -> None:

@@ -10,9 +10,10 @@ import click
 
 from ..errors import BadInput
 from . import options
+from .machine import Machine, pass_machine
 
 if TYPE_CHECKING:
-    from ..model.findings import Report
+    from ..model.report import Report
 
 DEFAULT_NAME = "syclcheck-report-%Y%m%d-%H%M%S.zip"
 
@@ -33,13 +34,16 @@ DEFAULT_NAME = "syclcheck-report-%Y%m%d-%H%M%S.zip"
 @options.timeout
 @options.peer_copy
 @options.compile_too
-def report(format_name: str, output: str | None, force: bool, no_redact: bool, **given: Any) -> None:
+@pass_machine
+def report(
+    machine: Machine, /, format_name: str, output: str | None, force: bool, no_redact: bool, **given: Any
+) -> None:
     """Probe the machine, and write one redacted zip to attach to a bug report. Nothing is uploaded.
 
     --format markdown or json prints that part alone, or writes it to --output.
     """
     from ..privacy.redaction import redact
-    from . import files, publishing, running, settings, streams
+    from . import files, probing, publishing, settings, streams
 
     if output and format_name == "zip":
         format_name = {".md": "markdown", ".json": "json"}.get(os.path.splitext(output)[1].lower(), "zip")
@@ -47,11 +51,12 @@ def report(format_name: str, output: str | None, force: bool, no_redact: bool, *
     if to_stdout and format_name == "zip" and sys.stdout.isatty():
         raise BadInput("a zip cannot be shown in a terminal. Redirect it to a file, or add --format markdown.")
     # With no name given, a free one is found when the file is written.
-    file = files.OutputFile(files.with_host_name(output or time.strftime(DEFAULT_NAME)), force or not output)
+    path = files.with_host_name(output or time.strftime(DEFAULT_NAME))
+    file = files.OutputFile(path, machine.system.supervisor, force or not output)
     if not to_stdout:
         file.check()
 
-    made = running.probe(settings.Settings().overridden_by(**given), "report")
+    made = probing.run_probe(machine, settings.Settings().overridden_by(**given), attachments=True)
     made = made if no_redact else redact(made)
     if to_stdout and format_name != "zip":
         publishing.show(made, format_name)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from .. import checks
+from ..checks import order
 from ..errors import BadInput, suggestion
 from . import settings_file
 from .options import DEFAULT_TIMEOUT, LONGEST_TIMEOUT, split_at_commas
@@ -62,8 +62,8 @@ def _validated(table: dict[str, Any], where: str) -> Settings:
     )
     if any(not split_at_commas([text]) for text in table.get("expect", ())):
         raise BadInput(f"{where}: one of the expectations is empty")
-    checks.named([*settings.ignore, *settings.waive], where)
-    if risky := [check.id for check in checks.named(settings.select, where) if check.opt_in]:
+    order.named([*settings.ignore, *settings.waive], where)
+    if risky := [check.id for check in order.named(settings.select, where) if check.opt_in]:
         raise BadInput(f"{where}: {risky[0]} can reset a GPU, so only the command line can select it")
     if unexplained := [check for check, reason in settings.waive.items() if not reason.strip()]:
         raise BadInput(f"{where}: the waiver of {unexplained[0]} needs a reason")

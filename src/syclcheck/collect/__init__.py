@@ -1,1 +1,1 @@
-"""Plans the experiments, runs them in workers and assembles the Snapshot."""
+"""Gathers the facts about one runtime by running tasks in workers. It judges nothing."""

@@ -1,108 +1,70 @@
-"""Lists SYCL's devices, and learns which filter hides which by lifting one filter at a time."""
+"""Asks SYCL for its devices, once."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
-import msgspec
-from msgspec.structs import replace
-
-from ..model import variables
-from ..model.facts import Device
-from ..model.hardware import architecture_of
-from .bench import Bench
-from .launch import Launch
-from .process import Worker, worker_for
+from ..knowledge.abis import ABIS
+from ..knowledge.gpus import architecture_of
+from ..model.devices import Device
+from ..model.failure import Failure
+from ..model.results import Outcome
+from ..model.snapshot import SyclListing
+from ..processes.worker_spec import WorkerSpec
+from ..worker.protocol import ARCHITECTURES, DESCRIBE_SYCL, LIST_SYCL, NOTHING, Description, DeviceFacts
+from .pool import Worker
+from .runner import Runner
 
 
 @dataclass
-class Listing:
+class Enumeration:
+    """Its worker stays alive, ready for experiments on these devices."""
+
     worker: Worker
-    ok: bool = False
-    died: bool = False  # With every filter lifted.
-    hung: bool = False
-    threw: bool = False  # libsycl loaded, and then threw an exception.
+    listing: SyclListing
     devices: list[Device] = field(default_factory=list)
-    hidden: list[Device] = field(default_factory=list)
-    choices: dict[str, int] = field(default_factory=dict)
+    choices: dict[str, int] = field(default_factory=dict)  # The place of the device that each selector picks.
     loaded: tuple[str, ...] = ()
 
 
-def as_device(facts: dict[str, Any], identifier: str, runtime: str | None) -> Device:
-    device = msgspec.convert({**facts, "id": identifier, "runtime": runtime}, Device)
-    return replace(device, architecture=architecture_of(device.ip_version, facts.get("architecture_number")))
+def as_device(facts: DeviceFacts, identifier: str, architecture_number: int | None = None) -> Device:
+    fields: dict[str, Any] = dict(facts)  # A key that Device lacks is an error here.
+    return Device(**fields, id=identifier, architecture=architecture_of(facts.get("ip_version"), architecture_number))
 
 
-def enumerate_devices(bench: Bench, launch: Launch, experiment: str = "list-sycl", **fields: Any) -> Listing:
-    """One enumeration. Its worker stays alive, ready for experiments."""
-    listing = Listing(worker_for(launch))
-    result = bench.call(listing.worker, "sycl_devices.list_devices", "list devices")
-    found = result.get("devices", [])
-    names = [f"{device['backend']} {device['name']}" for device in found]
-    trial = bench.record(experiment, result, count=len(found), names=names, **fields)
-    listing.ok, listing.died, listing.hung = trial.ok, trial.died, trial.outcome == "hung"
-    listing.threw = trial.outcome == "failed" and not trial.step.startswith("load")
-    if not trial.ok:
-        return listing
-    details = bench.call(listing.worker, "sycl_devices.describe_devices", "describe devices")
-    if details["outcome"] != "ok":
-        bench.record("describe", details, **fields)
-    listing.choices, listing.loaded = details.get("choices", {}), tuple(details.get("loaded", ()))
-    described = details.get("devices") or [{} for _ in found]
-    if details["outcome"] == "ok" and launch.settings["abi"] > 7 and not all(d.get("ip_version") for d in described):
-        answer = bench.call(listing.worker, "sycl_devices.architectures", "describe devices")
-        for more, number in zip(described, answer.get("numbers", ()), strict=False):
-            more["architecture_number"] = number
-    numbers: Counter[str] = Counter()
-    for basics, more in zip(found, described, strict=True):
-        backend = basics["backend"]
-        listing.devices.append(as_device(basics | more, f"{backend}:{numbers[backend]}", bench.runtime))
-        numbers[backend] += 1
-    return listing
+def enumerate_devices(runner: Runner, spec: WorkerSpec) -> Enumeration:
+    worker = runner.pool.worker_for_listing(spec)
+    listed = runner.run(worker, LIST_SYCL, NOTHING, "list devices")
+    if isinstance(listed, Failure):
+        return Enumeration(worker, SyclListing(failure=listed))
+    basics = listed["devices"]
+    names = tuple(f"{device['backend']} {device['name']}" for device in basics)
+    described = runner.run(worker, DESCRIBE_SYCL, NOTHING, "describe devices")
+    if isinstance(described, Failure):
+        listing = SyclListing(names=names, description=Outcome(failure=described))
+        return Enumeration(worker, listing, _numbered(basics, [None] * len(basics)))
+    facts = [first | rest for first, rest in zip(basics, described["devices"], strict=True)]
+    devices = _numbered(facts, _architectures(runner, worker, described))
+    return Enumeration(worker, SyclListing(names=names), devices, described["choices"], tuple(described["loaded"]))
 
 
-def list_with_hidden(bench: Bench, launch: Launch, experiment: str = "list-sycl") -> Listing:
-    """The listing under the user's filters, with each device's true selector and with the devices that are hidden."""
-    listing = enumerate_devices(bench, launch, experiment)
-    levels: list[tuple[str | None, dict[Hashable, Device]]] = [(None, _by_identity(listing.devices))]
-    hung = listing.hung
-    for variable in (name for name in variables.FILTERS if name in launch.environment):
-        if hung:
-            break
-        launch = launch.changed({variable: None})
-        wider = enumerate_devices(bench, launch, f"{experiment}-unfiltered", subject=variable)
-        wider.worker.close()
-        # A filter can crash the driver too: Intel's reads ZE_AFFINITY_MASK with a bare std::stoul.
-        listing.died, listing.loaded, hung = wider.died, listing.loaded or wider.loaded, wider.hung
-        levels.append((variable, _by_identity(wider.devices)))
-
-    # A selector counts the devices that the other filters leave.
-    numbering = next((found for name, found in reversed(levels) if name in variables.SYCL_FILTERS[:2]), levels[0][1])
-    widest = next((found for _, found in reversed(levels) if found), {})
-    known: dict[Hashable, Device] = {}
-    for hidden_by, found in levels:
-        for identity, device in found.items():
-            selector = numbering[identity].id if identity in numbering else None
-            unnumbered = f"{device.backend}:{'hidden' if hidden_by else 'part'}-{len(known)}"
-            # Platforms are renumbered when a filter empties one.
-            platform = widest.get(identity, device).platform_index
-            changes = {"id": selector or unnumbered, "selector": selector, "platform_index": platform}
-            known.setdefault(identity, replace(device, hidden_by=hidden_by, **changes))
-    listing.devices = [device for device in known.values() if not device.hidden_by]
-    listing.hidden = [device for device in known.values() if device.hidden_by]
-    return listing
+def _architectures(runner: Runner, worker: Worker, described: Description) -> list[int | None]:
+    """An IP version says as much, so SYCL is asked only if some device has none."""
+    unknown: list[int | None] = [None] * len(described["devices"])
+    is_needed = not all(device.get("ip_version") for device in described["devices"])
+    if not is_needed or not ABIS[worker.spec.libraries["abi"]].tells_architecture:
+        return unknown
+    answer = runner.run(worker, ARCHITECTURES, NOTHING, "describe devices")
+    return unknown if isinstance(answer, Failure) else list(answer["numbers"])
 
 
-def _by_identity(devices: list[Device]) -> dict[Hashable, Device]:
-    """Keys that stay the same from one enumeration to the next. An affinity mask changes a GPU's position."""
-    seen: Counter[Hashable] = Counter()
-    keyed: dict[Hashable, Device] = {}
-    for device in devices:
-        place = device.uuid if device.is_gpu and device.uuid else device.driver_position
-        key = device.backend, device.driver_library, device.name, place
-        keyed[key, seen[key]] = device
-        seen[key] += 1
-    return keyed
+def _numbered(found: list[DeviceFacts], architectures: list[int | None]) -> list[Device]:
+    so_far: Counter[str] = Counter()
+    devices = []
+    for facts, architecture in zip(found, architectures, strict=True):
+        backend = facts["backend"]
+        devices.append(as_device(facts, f"{backend}:{so_far[backend]}", architecture))
+        so_far[backend] += 1
+    return devices

@@ -2,52 +2,64 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from ..host import runtimes
-from ..host.runtimes import Install
-from ..model import variables
-from ..model.facts import Device
-from ..model.physical import group_by, platform_of
-from ..processes.supervisor import SUPERVISOR
-from .bench import Bench
-from .inventory import Inventory
-from .launch import with_bundled_cpu
-from .listing import Listing, enumerate_devices
+from ..knowledge import variables
+from ..model.devices import Device
+from ..model.physical import by_platform
+from ..model.snapshot import SyclListing
+from ..system.install import Install
+from .discovery import Inventory
+from .hidden import SyclDevices
+from .listing import Enumeration, enumerate_devices
+from .runner import Runner
 
-BUNDLED_CPU = "bundled-cpu"
+LENT_CPU = "bundled-cpu"
+IDS = ("stand-in:0", "stand-in:1")
 
 
 @dataclass
 class StandIns:
-    listing: Listing
+    enumeration: Enumeration  # The one that lists `root`.
     root: Device
     parts: list[Device]
 
+    @property
+    def are_lent(self) -> bool:
+        """Whether they come from syclcheck's own CPU driver, and so are no part of this machine's set-up."""
+        return self.parts[0].parent == LENT_CPU
 
-def buildable_platforms(devices: list[Device]) -> list[list[Device]]:
-    return list(group_by((device for device in devices if device.takes_spirv), platform_of).values())
+
+def buildable_platforms(devices: Sequence[Device]) -> list[list[Device]]:
+    return by_platform(device for device in devices if device.takes_spirv)
 
 
-def find_stand_ins(bench: Bench, found: Inventory, install: Install) -> StandIns | None:
-    if not found.listing or any(len(group) > 1 for group in buildable_platforms(found.devices)):
-        return None
-    splittable = [device for device in found.devices if device.takes_spirv and device.splits]
-    if splittable:
+def find_stand_ins(runner: Runner, found: Inventory, install: Install) -> tuple[StandIns | None, SyclListing | None]:
+    """Also gives the listing with a lent CPU, if one was tried."""
+    if not found.sycl or any(len(platform) > 1 for platform in buildable_platforms(found.devices)):
+        return None, None
+    if splittable := [device for device in found.devices if device.takes_spirv and device.splits]:
         root = min(splittable, key=lambda device: device.is_gpu)
-        return _split(found.listing, root, root.id)
-    bundled = [own for own in runtimes.own() if own.library != install.library]
-    runtime_loads = found.listing.ok or found.listing.threw or found.hidden
-    if not bundled or not runtime_loads or any(device.type == "cpu" for device in found.hidden):
-        return None
-    only_cpu = {**dict.fromkeys(variables.FILTERS), variables.SELECTOR: "opencl:cpu"}
-    launch = with_bundled_cpu(found.launch.changed(only_cpu), install, bundled[0], SUPERVISOR.folder())
-    listing = enumerate_devices(bench, launch, "list-stand-ins")
-    return next((_split(listing, cpu, BUNDLED_CPU) for cpu in listing.devices if cpu.splits), None)
+        return _split(found.sycl.enumeration, root, root.id), None
+    lender = runner.system.bundled_install()
+    if not lender or lender.library == install.library or not _may_borrow_a_cpu(found.sycl):
+        return None, None
+    only_cpu = found.spec.with_variables({**dict.fromkeys(variables.FILTERS), variables.SELECTOR: "opencl:cpu"})
+    lent = enumerate_devices(runner, runner.system.with_lent_cpu(only_cpu, install, lender))
+    cpus = [device for device in lent.devices if device.splits]
+    return _split(lent, cpus[0], LENT_CPU) if cpus else None, lent.listing
 
 
-def _split(listing: Listing, root: Device, parent: str) -> StandIns:
-    ids = ("stand-in:0", "stand-in:1")
-    return StandIns(listing, root, [replace(root, id=i, physical_id=i, parent=parent, selector=None) for i in ids])
+def _may_borrow_a_cpu(sycl: SyclDevices) -> bool:
+    """Not if the user hides the CPU, nor if the runtime cannot even start."""
+    failure = sycl.listings.as_set.failure
+    starts = not failure or (failure.kind == "failed" and failure.step != "load") or bool(sycl.hidden)
+    return starts and not any(device.type == "cpu" for device in sycl.hidden)
+
+
+def _split(enumeration: Enumeration, root: Device, parent: str) -> StandIns:
+    parts = [replace(root, id=name, physical_id=name, parent=parent, selector=None) for name in IDS]
+    return StandIns(enumeration, root, parts)

@@ -1,25 +1,32 @@
-"""One enumeration and nothing else, for `list --format sycl-ls`."""
+"""One listing for each runtime and nothing else, for `list --format sycl-ls`."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from ..host import runtimes
-from ..model import variables
-from . import launch
-from .process import worker_for
+from ..knowledge import variables
+from ..model.failure import Failure
+from ..worker.protocol import LIST_SYCL, NOTHING, DeviceList
+from .pool import WorkerPool
 
 
-def list_tersely(requested: tuple[str, ...], timeout: float, ignore_selectors: bool) -> list[dict[str, Any]]:
-    """The worker's answer for each runtime."""
+class TerseListing(NamedTuple):
+    abi: int
+    answer: DeviceList | Failure
+
+
+def list_tersely(
+    pool: WorkerPool, runtimes: Sequence[str], timeout: float, ignore_selectors: bool
+) -> list[TerseListing]:
     unset = dict.fromkeys(variables.SYCL_FILTERS if ignore_selectors else ())
-    answers = []
-    for install in runtimes.choose(requested):
+    listings = []
+    for install in pool.system.installs_to_test(runtimes):
         if not install.untestable:
-            worker = worker_for(launch.for_runtime(install).changed(unset))
-            answers.append(worker.call("sycl_devices.list_devices", timeout) | {"abi": install.abi})
-    if any(answer["outcome"] != "ok" for answer in answers):
+            worker = pool.worker_for_listing(pool.system.worker_spec(install).with_variables(unset))
+            listings.append(TerseListing(install.abi, worker.run(LIST_SYCL, NOTHING, timeout)))
+    if any(isinstance(listing.answer, Failure) for listing in listings):
         from ..processes import limits
 
-        limits.rule_out(something_broke=True)
-    return answers
+        limits.rule_out(pool.system.supervisor, something_broke=True)
+    return listings

@@ -1,1 +1,1 @@
-"""Frozen, typed facts and findings, and the knowledge needed to read them."""
+"""The types that the other packages talk in: facts, results, findings and the public document."""

@@ -5,24 +5,26 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from ..errors import BadInput, suggestion
-from .abi import ABIS
+from ..knowledge import aspects
+from .fact import Fact
 from .selector import BACKENDS
+from .versions import version_numbers
 
 COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {">=": operator.ge, "==": operator.eq, "=": operator.eq}
 TYPES = ("gpu", "cpu", "accelerator", "*")
-ASPECTS = sorted({name for abi in ABIS.values() for name in abi.aspects} - set(TYPES))
+ASPECTS = sorted(aspects.NUMBERS.keys() - set(TYPES))
+MEASURES = ("memory", "runtime", "driver")
+FORM = re.compile(r"([\w:*]+)(?:(>=|==|=)([0-9]{1,12}(?:\.[0-9]{1,12})*)([a-z]*))?")
 UNITS = {"m": 2**20, "mib": 2**20, "mb": 10**6, "g": 2**30, "gib": 2**30, "gb": 10**9}
 EXAMPLES = "gpu, level_zero:gpu>=2, fp64, memory>=12G, runtime>=2025.1, driver>=1.6.32536"
 
 
-@dataclass(frozen=True)
-class Expectation:
+class Expectation(Fact, frozen=True, kw_only=False):
     text: str
-    subject: str  # "devices", "aspect", "memory", "runtime" or "driver"
+    subject: Literal["devices", "aspect", "memory", "runtime", "driver"]
     comparison: str = ">="
     wanted: tuple[int, ...] = (1,)
     backend: str = "*"
@@ -34,38 +36,42 @@ class Expectation:
         return COMPARISONS[self.comparison](padded[: len(self.wanted)], self.wanted)
 
 
-def version_numbers(version: str | None) -> tuple[int, ...]:
-    dotted = re.search(r"\d{1,12}(\.\d{1,12})*", version or "")
-    return tuple(map(int, dotted[0].split("."))) if dotted else ()
-
-
 def parse(text: str) -> Expectation:
-    def refuse(reason: str) -> BadInput:
-        return BadInput(f"--expect '{text}': {reason}")
-
-    parts = re.fullmatch(
-        r"([\w:*]+)(?:(>=|==|=)([0-9]{1,12}(?:\.[0-9]{1,12})*)([a-z]*))?", "".join(text.lower().split())
-    )
+    parts = FORM.fullmatch("".join(text.lower().split()))
     if not parts:
-        raise refuse(f"expected a name, or a name with >= or == and a number. Examples: {EXAMPLES}")
+        raise _refusal(text, f"expected a name, or a name with >= or == and a number. Examples: {EXAMPLES}")
     name, comparison, number, unit = parts.groups()
-    if name in ("memory", "runtime", "driver") and not comparison:
-        raise refuse(f"it needs >= and a value. A shell takes an unquoted '>' for a redirection: write '{name}>=...'")
+    if name in MEASURES and not comparison:
+        raise _refusal(
+            text, f"it needs >= and a value. A shell takes an unquoted '>' for a redirection: write '{name}>=...'"
+        )
     if name == "memory":
-        if unit not in UNITS or number.count(".") > 1:
-            raise refuse("give the size with a unit: M, G, MiB, GiB, MB or GB")
-        return Expectation(text, name, comparison, (int(float(number) * UNITS[unit]),))
+        return _memory(text, comparison, number, unit)
     if unit:
-        raise refuse(f"'{number}{unit}' is not a number")
+        raise _refusal(text, f"'{number}{unit}' is not a number")
     if name in ("runtime", "driver"):
-        return Expectation(text, name, comparison, version_numbers(number))
+        return Expectation(text, "runtime" if name == "runtime" else "driver", comparison, version_numbers(number))
     if name in ASPECTS and not comparison:
         return Expectation(text, "aspect", name=name)
-    backend, _, kind = name.rpartition(":") if name not in BACKENDS else (name, "", "*")
+    return _count(text, name, comparison or ">=", number or "1")
+
+
+def _memory(text: str, comparison: str, number: str, unit: str) -> Expectation:
+    if unit not in UNITS or number.count(".") > 1:
+        raise _refusal(text, "give the size with a unit: M, G, MiB, GiB, MB or GB")
+    return Expectation(text, "memory", comparison, (int(float(number) * UNITS[unit]),))
+
+
+def _count(text: str, name: str, comparison: str, number: str) -> Expectation:
+    backend, _, kind = (name, "", "*") if name in BACKENDS else name.rpartition(":")
     for word, known in ((backend or "*", BACKENDS), (kind, TYPES)):
         if word not in known:
-            hint = suggestion(word, [*BACKENDS, *TYPES, *ASPECTS, "memory", "runtime", "driver"])
-            raise refuse(f"'{word}' does not fit here.{hint} Examples: {EXAMPLES}")
-    if number and not number.isdecimal():
-        raise refuse("a count of devices is a whole number")
-    return Expectation(text, "devices", comparison or ">=", (int(number or 1),), backend or "*", kind)
+            hint = suggestion(word, [*BACKENDS, *TYPES, *ASPECTS, *MEASURES])
+            raise _refusal(text, f"'{word}' does not fit here.{hint} Examples: {EXAMPLES}")
+    if not number.isdecimal():
+        raise _refusal(text, "a count of devices is a whole number")
+    return Expectation(text, "devices", comparison, (int(number),), backend or "*", kind)
+
+
+def _refusal(text: str, reason: str) -> BadInput:
+    return BadInput(f"--expect '{text}': {reason}")

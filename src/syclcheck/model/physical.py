@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from .facts import Device
+from .devices import Device
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
@@ -25,40 +25,64 @@ def platform_of(device: Device) -> Hashable:
     return device.backend, device.driver_library, device.platform_index
 
 
+def by_platform(devices: Iterable[Device]) -> list[list[Device]]:
+    return list(group_by(devices, platform_of).values())
+
+
 def card_of(device: Device) -> str:
     return device.physical_id.partition("/")[0]
 
 
-def with_physical_ids(devices: Sequence[Device]) -> list[Device]:
-    """Joins entries by UUID or PCI address, never by index or name.
+def ids_of(devices: Iterable[Device]) -> tuple[str, ...]:
+    return tuple(device.id for device in devices)
 
-    An identifier that one platform repeats identifies nothing: tiles share their card's address.
-    """
+
+def with_physical_ids(devices: Sequence[Device]) -> list[Device]:
+    """Joins entries by UUID or PCI address, never by index or name."""
+    names: dict[int, str] = {}
+    cards_so_far: Counter[str] = Counter()
+    for tiles in _cards(devices, _same_hardware(devices)):
+        address, kind = _address(devices, tiles[0]), devices[tiles[0][0]].type
+        card = f"pci:{address}" if address else f"{kind}{cards_so_far[kind]}"
+        cards_so_far[kind] += 1
+        for number, places in enumerate(tiles):
+            names |= dict.fromkeys(places, f"{card}/{number}" if len(tiles) > 1 else card)
+    return [replace(device, physical_id=names[place]) for place, device in enumerate(devices)]
+
+
+def _same_hardware(devices: Sequence[Device]) -> list[list[int]]:
+    """The places of the entries of each physical device."""
     seen = Counter((platform_of(device), key) for device in devices for key in _identifiers(device))
+    # An identifier that one platform repeats identifies nothing: tiles share their card's address.
     repeated = {key for (_, key), count in seen.items() if count > 1}
-    group_of: dict[str, int] = {}
-    groups: list[int] = []
+    groups: list[list[int]] = []
+    group_of: dict[str, list[int]] = {}
     for place, device in enumerate(devices):
         keys = [key for key in _identifiers(device) if key not in repeated]
-        groups.append(next((group_of[key] for key in keys if key in group_of), place))
-        group_of |= dict.fromkeys(keys, groups[-1])
+        group = next((group_of[key] for key in keys if key in group_of), None)
+        if group is None:
+            groups.append(group := [])
+        group.append(place)
+        group_of |= dict.fromkeys(keys, group)
+    return groups
 
-    addresses = {group: device.pci_address for group, device in zip(groups, devices, strict=True) if device.pci_address}
-    cards = group_by(dict.fromkeys(groups), lambda group: addresses.get(group) or _card_uuid(devices[group]) or group)
-    used: Counter[str] = Counter()
-    names: dict[int, str] = {}
-    for tiles in cards.values():
-        kind = devices[tiles[0]].type
-        card = f"pci:{addresses[tiles[0]]}" if tiles[0] in addresses else f"{kind}{used[kind]}"
-        used[kind] += 1
-        names |= {group: f"{card}/{place}" if len(tiles) > 1 else card for place, group in enumerate(tiles)}
-    return [replace(device, physical_id=names[group]) for group, device in zip(groups, devices, strict=True)]
+
+def _cards(devices: Sequence[Device], groups: list[list[int]]) -> list[list[list[int]]]:
+    def card(places: list[int]) -> Hashable:
+        return _address(devices, places) or _card_uuid(devices[places[0]]) or places[0]
+
+    return list(group_by(groups, card).values())
+
+
+def _address(devices: Sequence[Device], places: list[int]) -> str | None:
+    return next(filter(None, (devices[place].pci_address for place in places)), None)
 
 
 def _card_uuid(device: Device) -> str | None:
     """Intel's driver ends a tile's UUID with the tile's number, from 1."""
-    is_tile = device.is_intel_gpu and device.uuid and device.uuid[-8:-1] == "0000000" and device.uuid[-1] != "0"
-    return device.uuid[:-1] if is_tile and device.uuid else None
+    uuid = device.uuid or ""
+    is_tile = device.is_intel_gpu and uuid[-8:-1] == "0000000" and uuid[-1] != "0"
+    return uuid[:-1] if is_tile else None
 
 
 def _identifiers(device: Device) -> list[str]:

@@ -30,7 +30,7 @@ class Mistake(Exception):
         self.pointer = " " * start + "^" * max(len(text), 1)
 
 
-def parse(value: str, abi: int | None = None) -> list[Target]:
+def parse(value: str, selects_fpga: bool = True) -> list[Target]:
     if not value:
         raise Mistake("it is empty, which is not the same as unset", 0, "")
     targets: list[Target] = []
@@ -46,14 +46,10 @@ def parse(value: str, abi: int | None = None) -> list[Target]:
         for device_start, device in _split(parts[1], ",", start + len(parts[0]) + 1):
             if not discards and any(target.discards for target in targets):
                 raise Mistake("terms that start with '!' must come last", start, term)
-            if device == "fpga" and not knows_fpga(abi):
+            if device == "fpga" and not selects_fpga:
                 raise Mistake("oneAPI 2026 and later no longer know 'fpga'", device_start, device)
             targets.append(Target(backend, _parse_device(device, device_start), discards))
     return targets
-
-
-def knows_fpga(abi: int | None) -> bool:
-    return abi is None or abi < 9
 
 
 def shows(targets: list[Target], backend: str | None, kind: str, number: int | None) -> bool:
@@ -65,11 +61,11 @@ def shows(targets: list[Target], backend: str | None, kind: str, number: int | N
     return only_discards or any(len(target.path) == 1 for target in matching)
 
 
-def correct(value: str, abi: int | None = None) -> str | None:
+def correct(value: str, selects_fpga: bool = True) -> str | None:
     """What the writer most likely meant, or None if the variable is best unset."""
     text = re.sub(r"[\s'\"‘’“”\[\]]|ext_oneapi_", "", value.lower())  # noqa: RUF001
     terms = [_correct_term(term) for term in re.split(r";|,(?=!?[a-z_*-][a-z_0-]*:)", text) if term]
-    if not knows_fpga(abi):
+    if not selects_fpga:
         terms = [re.sub(r",fpga|fpga,|.*:fpga$", "", term) for term in terms]
     corrected = ";".join(sorted(filter(None, terms), key=lambda term: term.startswith("!")))
     try:

@@ -6,6 +6,7 @@ OWN = frozenset(
         *("check", "checks_run", "status", "outcome", "experiment", "state", "origin", "backend", "type", "id"),
         *("physical_id", "selector", "parent", "devices", "targets", "aspects", "hidden_by", "choices", "links"),
         *("affects", "signal", "created", "syclcheck_version", "architecture", "address", "pci_address", "mode"),
+        *("installer", "conda_tool", "shell"),
         *("variables key", "environment key", "choices key", "libraries key", "tools key", "excerpts key"),
     }
 )
@@ -14,7 +15,7 @@ PATHS = frozenset(
     {
         *("path", "prefix", "runtime", "adapters", "dpctl", "loaded", "driver_library", "library", "libraries"),
         *("library_path", "library_path key", "other_runtimes key", "resolved", "resolved key", "settings_file"),
-        *("drivers_loaded", "damaged"),
+        *("drivers_loaded", "damaged", "python", "activation_script"),
     }
 )
 VARIABLES = frozenset({"variables", "environment"})
@@ -24,6 +25,6 @@ PACKAGE_NAMES = frozenset({"packages key", "python_packages key"})
 PRODUCTS = frozenset(
     {
         *("name", "names", "platform", "platform_version", "platform_vendor", "vendor", "version", "driver_version"),
-        *("ip_version", "ip_versions", "cpu", "system", "distribution", "machine", "project", "driver"),
+        *("ip_version", "ip_versions", "cpu", "system", "distribution", "machine", "project", "driver", "releases"),
     }
 )

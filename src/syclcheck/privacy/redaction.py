@@ -9,9 +9,9 @@ from functools import cache
 
 from msgspec.structs import replace
 
-from ..model import variables
-from ..model.facts import Snapshot
-from ..model.findings import Report, map_text, texts_of
+from ..knowledge import variables
+from ..model.report import Report
+from ..model.texts import map_text, texts_of
 from . import fields
 from .addresses import Addresses
 from .harmless import PROSE_WORDS, SETTING_WORDS, is_harmless
@@ -25,6 +25,7 @@ ENCODED_PATH = re.compile(r"%(?:2F|5C)[\w%.~-]+", re.IGNORECASE)
 SELECTOR_WORDS = ("level_zero", "opencl", "cuda", "native_cpu", "composite", "combined", "backendname", "devicetype")
 # A selector's typing mistake is what a maintainer needs to see, and is nobody's name.
 LIKENESS_OF_A_SLIP = 0.8
+EMPTY_REPORT = Report(schema_version=0, syclcheck_version="", command="", created="", findings=())
 
 
 def redact(report: Report, identity: Identity | None = None) -> Report:
@@ -39,14 +40,14 @@ def redact(report: Report, identity: Identity | None = None) -> Report:
 @cache
 def public_form(field: str, text: str) -> str:
     """What any report of the text would keep of it, be it redacted or not. A path keeps its harmless end."""
-    redacted = Redactor(Snapshot(), Identity([], [], "/root")).redact(field, text)
+    redacted = Redactor(EMPTY_REPORT, Identity([], [], "/root")).redact(field, text)
     if field in fields.PATHS or field in fields.VARIABLES:
         return re.sub(rf"(?:^|(?<=:))(?:[^:]*{PLACEHOLDER}|~)", "…", redacted)
     return re.sub(PLACEHOLDER, "…", redacted)
 
 
 class Redactor:
-    def __init__(self, report: Snapshot, identity: Identity) -> None:
+    def __init__(self, report: Report, identity: Identity) -> None:
         texts = list(dict.fromkeys(texts_of(report)))
         products = [text for field, text in texts if field in fields.PRODUCTS]
         self.names = Names(identity, products, (text for field, text in texts if field in fields.PACKAGE_NAMES))

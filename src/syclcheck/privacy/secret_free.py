@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 from functools import cache
 
-from ..model.findings import Report, map_text, texts_of
+from ..model.report import Report
+from ..model.texts import map_text, texts_of
 from . import fields
 from .secrets import Secrets
 

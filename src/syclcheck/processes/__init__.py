@@ -1,1 +1,1 @@
-"""Child processes, the scratch folder and signals. Every process that syclcheck starts is started here."""
+"""Child processes, the scratch folder and signals. Every process is started through a Supervisor."""

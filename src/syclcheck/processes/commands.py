@@ -10,7 +10,7 @@ from typing import IO, NamedTuple
 
 from .output import last_lines
 from .scratch_variables import writing_only_in
-from .supervisor import REAP_SECONDS, SUPERVISOR, reap, slices
+from .supervisor import REAP_SECONDS, Supervisor, reap, slices
 
 OUTPUT_BYTES_KEPT = 16 * 2**10
 ANSWER_BYTES_KEPT = 16 * 2**20
@@ -21,14 +21,15 @@ class Ended(NamedTuple):
     output: str  # The end of both streams.
 
 
-def ask(command: Sequence[str], environment: Mapping[str, str], seconds: float) -> Ended:
+def ask(supervisor: Supervisor, command: Sequence[str], environment: Mapping[str, str], seconds: float) -> Ended:
     """Runs a system tool for its whole answer, which the loader's debugging output must not be mixed into."""
-    folder = SUPERVISOR.folder()
+    folder = supervisor.folder()
     quiet = {name: value for name, value in environment.items() if name != "LD_DEBUG"}
-    return run(command, writing_only_in(folder, quiet), seconds, folder, ANSWER_BYTES_KEPT)
+    return run(supervisor, command, writing_only_in(folder, quiet), seconds, folder, ANSWER_BYTES_KEPT)
 
 
 def run(
+    supervisor: Supervisor,
     command: Sequence[str],
     environment: Mapping[str, str],
     seconds: float,
@@ -36,11 +37,11 @@ def run(
     bytes_kept: int = OUTPUT_BYTES_KEPT,
 ) -> Ended:
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    child, tail = SUPERVISOR.start(command, environment, cwd=folder, bufsize=0, **pipes), bytearray()
+    child, tail = supervisor.start(command, environment, cwd=folder, bufsize=0, **pipes), bytearray()
     reader = threading.Thread(target=_keep_tail, args=(child.stdout, tail, 4 * bytes_kept), daemon=True)
     reader.start()
     status = _wait(child, reader, seconds)
-    SUPERVISOR.stop(child, whole_session=True)
+    supervisor.stop(child, thoroughly=True)
     reader.join(REAP_SECONDS)
     return Ended(status, last_lines(os.fsdecode(bytes(tail)), bytes_kept).rstrip())
 

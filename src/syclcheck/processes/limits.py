@@ -7,7 +7,7 @@ import os
 import threading
 
 from ..errors import BadInput, CannotTell, Stop
-from .supervisor import SUPERVISOR
+from .supervisor import Supervisor
 
 # The runtime's traces need this much, and a driver's compiler this much while it builds.
 ROOM_FOR_TRACES = 256 * 2**10
@@ -17,10 +17,10 @@ SPARE_THREADS = 8
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-def rule_out(something_broke: bool) -> None:
+def rule_out(supervisor: Supervisor, something_broke: bool) -> None:
     """Called after the experiments. Raises if a limit could have spoilt them."""
     try:
-        with open(os.path.join(SUPERVISOR.folder(), "room"), "wb") as file:
+        with open(os.path.join(supervisor.folder(), "room"), "wb") as file:
             file.write(bytes(ROOM_FOR_BUILDS if something_broke else ROOM_FOR_TRACES))
     except OSError as error:
         raise _no_room(error) from None

@@ -8,6 +8,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
+CACHES_OFF = {
+    "SYCL_CACHE_PERSISTENT": "0",
+    "NEO_CACHE_PERSISTENT": "0",
+    "PYOPENCL_NO_CACHE": "1",
+    "CUDA_CACHE_DISABLE": "1",
+    "AMD_COMGR_CACHE": "0",
+}
 # Left unset, these mean a folder in the user's home or in /tmp.
 FOLDER_VARIABLES = (
     "TMPDIR",

@@ -5,10 +5,7 @@ from __future__ import annotations
 import _signal  # type: ignore[import-not-found]  # `signal` imports enum, which would delay the first worker.
 import _thread
 import os
-import sys
 import time
-
-from .janitor import Janitor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,10 +62,11 @@ class Uninterrupted:
 
 
 class Supervisor:
+    """What every system can do. A system's own subclass adds what it can, such as ending a whole tree of processes."""
+
     def __init__(self) -> None:
         self.uninterrupted = Uninterrupted(self._end_by_signal)
         self._children: set[Child] = set()
-        self._janitor = Janitor()
         self._scratch: str | None = None
         self._folders = 0
         self._closed = False
@@ -81,9 +79,6 @@ class Supervisor:
             if number and _signal.getsignal(number) != _signal.SIG_IGN:  # As under nohup.
                 _signal.signal(number, self.uninterrupted.on_signal)
                 self._taken_signals.append(number)
-        if sys.platform != "win32":
-            # If the parent left this ignored, the kernel would discard how each child ended.
-            _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
 
     def release_signals(self) -> None:
         """For a forked child, which has nothing to clean up."""
@@ -98,7 +93,7 @@ class Supervisor:
                 import tempfile
 
                 self._scratch = tempfile.mkdtemp(prefix="syclcheck-")
-                self._brief_janitor()
+                self._note_change()
             self._folders += 1
             os.mkdir(path := os.path.join(self._scratch, str(self._folders)))
             return path
@@ -108,7 +103,6 @@ class Supervisor:
 
         with self.uninterrupted:
             self._refuse_if_closed()
-            forbid_core_dumps()
             child = subprocess.Popen(command, env=environment, start_new_session=True, **options)
             self.adopt(child)
             return child
@@ -116,38 +110,40 @@ class Supervisor:
     def adopt(self, child: Child) -> None:
         with self.uninterrupted:
             self._children.add(child)
-            self._brief_janitor()
+            self._note_change()
 
-    def stop(self, child: Child, whole_session: bool = False) -> None:
-        """Kills the child and whatever it started. Shells and `timeout` start process groups of their own."""
+    def stop(self, child: Child, thoroughly: bool = False) -> None:
+        """Kills the child and whatever it started. A user's program needs the thorough search, which takes longer."""
         with self.uninterrupted:
             if child not in self._children:
                 return
-            _kill_group(child)
-            if whole_session:
-                _kill_sessions({child.pid})
+            self._kill(child, thoroughly)
             self._children.remove(child)
-            self._brief_janitor()
+            self._note_change()
         reap(child)
 
-    def close(self) -> None:
+    def close(self, thoroughly: bool = False) -> None:
         with self.uninterrupted:
             self._closed = True
-            for child in list(self._children):
-                self.stop(child)
-            if self._scratch:
-                _remove(self._scratch)
-            self._janitor.dismiss()
+            try:
+                for child in list(self._children):
+                    self.stop(child, thoroughly)
+            finally:
+                if self._scratch:
+                    _remove(self._scratch)
+
+    def _kill(self, child: Child, thoroughly: bool) -> None:
+        if child.poll() is None:
+            os.kill(child.pid, getattr(_signal, "SIGKILL", _signal.SIGTERM))
+
+    def _note_change(self) -> None:
+        """Called whenever there is something new to clean up, or something less."""
 
     def _end_by_signal(self, number: int) -> None:
         try:
-            _kill_sessions({child.pid for child in self._children})
-            self.close()
+            self.close(thoroughly=True)
         finally:
             os._exit(128 + number)
-
-    def _brief_janitor(self) -> None:
-        self._janitor.brief([child.pid for child in self._children], self._scratch)
 
     def _refuse_if_closed(self) -> None:
         if self._closed:
@@ -176,39 +172,6 @@ def signal_name(status: int | None) -> str | None:
     return Signals(-status).name if -status in set(Signals) else f"signal {-status}"
 
 
-def forbid_core_dumps() -> None:
-    """For this process and those that it starts."""
-    if sys.platform != "win32":
-        import resource
-
-        # Linux hands dumps to apport or systemd-coredump even at a limit of 0, but never at 1.
-        hard = resource.getrlimit(resource.RLIMIT_CORE)[1]
-        resource.setrlimit(resource.RLIMIT_CORE, (1 if hard else 0, hard))
-
-
-def _kill_group(child: Child) -> None:
-    try:
-        if sys.platform == "win32":
-            os.kill(child.pid, _signal.SIGTERM)
-        else:
-            if child.returncode is None:
-                os.kill(child.pid, _signal.SIGKILL)  # A child that was just forked has no group of its own yet.
-            os.killpg(child.pid, _signal.SIGKILL)
-    except OSError:
-        pass
-
-
-def _kill_sessions(sessions: set[int]) -> None:
-    if sys.platform != "linux" or not os.path.isdir("/proc"):
-        return
-    for pid in map(int, filter(str.isdecimal, os.listdir("/proc"))):
-        try:
-            if os.getsid(pid) in sessions:
-                os.kill(pid, _signal.SIGKILL)
-        except OSError:
-            continue
-
-
 def _remove(folder: str) -> None:
     import shutil
 
@@ -216,6 +179,3 @@ def _remove(folder: str) -> None:
     for _ in range(3):
         if os.path.isdir(folder):
             shutil.rmtree(folder, ignore_errors=True)
-
-
-SUPERVISOR = Supervisor()

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from rich.console import RenderableType
 from rich.text import Text
 
-from ..checks import catalog
-from ..checks.base import Check
+from ..checks import order
+from ..checks.check import Check
 from .markdown import prose
 from .terminal import BLANK, paragraph, table
 
@@ -41,12 +41,12 @@ def one(check: Check, width: int) -> Iterator[RenderableType]:
 
 
 def index() -> Iterator[RenderableType]:
-    yield table(["Check", "About"], [[check.id, check.title] for check in catalog().values()], (1,))
+    yield table(["Check", "About"], [[check.id, check.title] for check in order.ALL], (1,))
 
 
 def page() -> str:
     lines = [INTRODUCTION]
-    for check in catalog().values():
+    for check in order.ALL:
         lines += [f"## {check.id}", "", f"{prose(check.title)}.", ""]
         lines += [f"- **{label}:** {prose(text)}" for label, text in fields_of(check).items()]
         lines += [*([f"- **Links:** {', '.join(check.links)}"] if check.links else []), ""]

@@ -7,10 +7,11 @@ from collections.abc import Iterator, Sequence
 from rich.console import RenderableType
 from rich.text import Text
 
-from ..checks.wording import size
-from ..model.facts import NOT_REGISTERED, Device, Runtime
-from ..model.findings import Report
+from ..model.devices import NOT_REGISTERED, Device
 from ..model.physical import group_by, platform_of
+from ..model.report import Report
+from ..model.runtime import Runtime
+from ..phrases import size
 from . import summary
 from .sycl_ls import SELECTORS
 from .terminal import BLANK, findings, paragraph, table
@@ -31,7 +32,7 @@ COMPARED = (
 def listing(report: Report, width: int, verbose: bool) -> Iterator[RenderableType]:
     for runtime in report.runtimes or (None,):
         path = runtime.path if runtime else None
-        devices = [device for device in report.all_devices if device.runtime == path]
+        devices = report.devices_of(path)
         if runtime:
             row = [summary.runtime_name(runtime), path or "", summary.runtime_reason(runtime)]
             yield from (table(["Runtime", "Library", "Why this one"], [row], (1, 2)), BLANK)
@@ -42,7 +43,7 @@ def listing(report: Report, width: int, verbose: bool) -> Iterator[RenderableTyp
         yield from _devices(report, devices, path)
         if verbose:
             yield from _verbose(runtime, devices)
-        worth_telling = [f for f in report.findings if f.runtime == path and f.is_notable]
+        worth_telling = [finding for finding in report.findings_of(path) if finding.is_notable]
         yield from findings(worth_telling, width)
     if report.pasted:
         yield from (paragraph(Text("Code   ", "bold"), code, width) for code in report.pasted.error_codes)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from rich.console import RenderableType
 from rich.text import Text
 
-from ..checks.wording import counted
-from ..report.diff import Comparison
+from ..model.comparison import Comparison
+from ..phrases import counted
 from .terminal import BLANK, paragraph, table
 
 NAMES_SHOWN = 20

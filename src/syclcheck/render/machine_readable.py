@@ -4,26 +4,14 @@ from __future__ import annotations
 
 import msgspec
 
-from ..model.findings import Finding, Report, unexplained_gap
+from ..model.findings import Finding
+from ..model.report import Report
 from . import summary
 
-FIRST_KEYS = (
-    "schema_version",
-    "syclcheck_version",
-    "command",
-    "created",
-    "redacted",
-    "untested",
-    "settings_file",
-    "checks_run",
-    "findings",
-)
 ANNOTATIONS = {"fail": "error", "error": "error", "warn": "warning"}
 
 
 def as_json(document: object) -> str:
-    if isinstance(document, Report):
-        document = dict.fromkeys(FIRST_KEYS) | msgspec.structs.asdict(document)
     # The escape reads back as the same text, but no CI runner takes it for a command.
     return msgspec.json.format(msgspec.json.encode(document)).decode().replace("##", "#\\u0023") + "\n"
 
@@ -69,7 +57,7 @@ def github_annotations(report: Report) -> str:
 
 def _findings_with_gap(report: Report) -> list[Finding]:
     """A CI system would show a run that tested nothing as green, so there the gap is an error of its own."""
-    if not (gap := unexplained_gap(report)):
+    if not (gap := report.unexplained_gap):
         return list(report.findings)
     runtime = report.runtimes[0].path if report.runtimes else None
     return [*report.findings, Finding(check="not-tested", status="error", summary=gap, runtime=runtime)]

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
+import textwrap
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from msgspec.structs import asdict
 
-from ..model.findings import Finding, Report
+from ..model.findings import Finding
+from ..model.report import Report
 from . import summary, sycl_ls
 
 # GitHub refuses a comment of more than 65,536 characters; this leaves room for the reporter's own words.
@@ -22,10 +25,26 @@ def inline(text: str) -> str:
 
 
 def prose(text: str) -> str:
-    """For syclcheck's own advice, where `backticks` mark code and a line that is a command is code too."""
-    marked = " ".join(f"`{line}`" if line.startswith(summary.COMMANDS) else line for line in text.splitlines())
-    pieces = re.split(r"(?<!`)(`[^`]+`)(?!`)", marked)
+    """For syclcheck's own advice, where `backticks` mark code."""
+    pieces = re.split(r"(?<!`)(`[^`]+`)(?!`)", " ".join(text.splitlines()))
     return "".join(piece if place % 2 else inline(piece) for place, piece in enumerate(pieces))
+
+
+def list_item(label: str, text: str, commands: Sequence[str]) -> str:
+    """Commands stand in code blocks, where GitHub offers to copy them."""
+    parts = [f"- {label}:"]
+    for are_commands, lines in groupby(text.splitlines(), key=lambda line: line in commands):
+        joined = "\n".join(lines)
+        if are_commands:
+            parts.append(textwrap.indent(f"\n{code_block(joined)}\n", "  "))
+        else:
+            parts.append(f"  {prose(joined)}" if parts[1:] else f" {prose(joined)}")
+    return "".join(parts).rstrip("\n")
+
+
+def code_block(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}text\n{text}\n{fence}"
 
 
 def render(report: Report) -> str:
@@ -48,9 +67,7 @@ def _blocks(report: Report, room: int) -> Iterator[str]:
     """`room` bounds each block of text, and through it the number of rows and findings."""
 
     def fenced(text: str) -> str:
-        text = text if len(text) <= room else text[:room] + CUT
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-        return f"{fence}text\n{text}\n{fence}"
+        return code_block(text if len(text) <= room else text[:room] + CUT)
 
     def folded(title: str, body: str) -> str:
         return f"<details><summary>{title}</summary>\n\n{body}\n\n</details>"
@@ -64,7 +81,7 @@ def _blocks(report: Report, room: int) -> Iterator[str]:
         if evidence := [*finding.evidence, *(f"{title}\n{text}" for title, text in finding.comparison)]:
             yield fenced("\n".join(evidence))
         notes = [(label, text) for label, text in summary.details(finding, waivable=False) if label != "See"]
-        lines = [f"- {label}: {prose(text[:room])}" for label, text in notes]
+        lines = [list_item(label, text[:room], finding.lines_to_paste) for label, text in notes]
         lines += [f"- The evidence points to: {inline(finding.project)}"] if finding.project else []
         known = [link for link in finding.links if re.fullmatch(r"https://github\.com/[\w./-]+", link)]
         yield from filter(None, ["\n".join([*lines, *(f"- Known upstream: {link}" for link in known[:2])])])
@@ -84,15 +101,14 @@ def _blocks(report: Report, room: int) -> Iterator[str]:
                 d.ip_version or "",
                 d.hidden_by or "",
             ]
-            for d in report.all_devices
-            if d.runtime == path
+            for d in report.devices_of(path)
         ]
         if devices:
             columns = zip(["Device", "Name", "Driver", "PCI address", "IP version", "Hidden by"], *devices, strict=True)
             yield table(list(zip(*(column for column in columns if any(column[1:])), strict=True)))
         if grid := summary.matrix(report, path):
             yield table([[row[0], *row[2:]] for row in grid])
-        own = [finding for finding in report.findings if finding.runtime == path]
+        own = report.findings_of(path)
         for finding in [finding for finding in own if finding.is_notable][: room // 20]:
             yield from described(finding)
         if quiet := [[f.status, f.check, f.summary] for f in own if not f.is_notable]:

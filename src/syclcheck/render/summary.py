@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from ..model.facts import Device, Runtime, Trial
-from ..model.findings import Finding, Report, nothing_ran, unexplained_gap
+from ..model.devices import Device
+from ..model.findings import Finding
+from ..model.report import Report, Trial
+from ..model.runtime import Runtime
 
 COLUMNS = {
     "driver build": ("driver-build",),
@@ -16,8 +18,6 @@ COLUMNS = {
     "SYCL launch": ("queue-launch",),
     "peer copy": ("copy",),
 }
-# A line of advice that starts so is to be copied whole.
-COMMANDS = ("sudo ", "export ", "unset ", "source ", "conda ", "newgrp ", "rm ", "syclcheck ")
 # Worst first.
 CELLS = {
     "crashed": "CRASHED",
@@ -74,9 +74,13 @@ def _cell(device: str, trials: Sequence[Trial]) -> str:
     outcomes = {"skipped"}
     for trial in trials:
         if device in (trial.targets or trial.devices):
-            unbuilt = trial.ok and trial.experiment == "bundle" and trial.targets.index(device) >= (trial.count or 0)
-            outcomes.add("unbuilt" if unbuilt else trial.outcome)
+            outcomes.add("unbuilt" if _left_unbuilt(trial, device) else trial.outcome)
     return next(text for outcome, text in CELLS.items() if outcome in outcomes)
+
+
+def _left_unbuilt(trial: Trial, device: str) -> bool:
+    is_bundle = trial.experiment == "bundle" and trial.outcome == "ok"
+    return is_bundle and trial.targets.index(device) >= (trial.count or 0)
 
 
 def verdict(report: Report) -> str:
@@ -84,9 +88,9 @@ def verdict(report: Report) -> str:
     tally = ", ".join(f"{counts[word]} {word}" for word in (*COUNTED_AS.values(), "waived") if counts[word])
     if report.pasted:
         return "These are guesses from text. Only a run on the machine can confirm them."
-    if nothing_ran(report.findings):
+    if report.nothing_ran:
         return f"No check ran ({tally or 'none applies'})."
-    if gap := unexplained_gap(report):
+    if gap := report.unexplained_gap:
         return f"{tally}. {gap}"
     if report.assumed_gpus and not report.devices:
         return f"{tally}. This was a replay on ocloc for {', '.join(report.assumed_gpus)}."

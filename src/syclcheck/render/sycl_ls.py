@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..model import variables
+from ..knowledge import variables
+from ..knowledge.abis import ABIS
 
 if TYPE_CHECKING:
-    from ..model.facts import Device, Runtime
+    from ..model.devices import Device
+    from ..model.runtime import Runtime
 
 NO_PLATFORMS = "No platforms found - run with '--verbose' to get more details."
 NO_CHOICE = "No device of requested type available."
@@ -24,7 +26,8 @@ SELECTORS = {
 
 
 def filters_in(environment: Mapping[str, str], abi: int | None) -> dict[str, str]:
-    names = variables.SYCL_FILTERS if abi == 7 else (variables.SELECTOR, variables.ALLOWLIST)
+    reads_old_filter = abi in ABIS and ABIS[abi].reads_device_filter
+    names = variables.SYCL_FILTERS if reads_old_filter else (variables.SELECTOR, variables.ALLOWLIST)
     return {name: environment[name] for name in names if name in environment}
 
 

@@ -11,7 +11,8 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from ..model.findings import Finding, Report, nothing_ran, unexplained_gap
+from ..model.findings import Finding
+from ..model.report import Report
 from . import summary
 
 STYLES = {
@@ -44,11 +45,11 @@ def table(heading: Sequence[str], rows: Sequence[Sequence[str]], flexible: Seque
     return made
 
 
-def paragraph(lead: Text | str, text: str, width: int, style: str = "") -> Text:
+def paragraph(lead: Text | str, text: str, width: int, style: str = "", commands: Sequence[str] = ()) -> Text:
     """Wraps under a hanging indent. Paths, commands and lines that must align stay whole, to be copied."""
     indent, lines = len(lead), []
     for line in text.splitlines() or [""]:
-        whole = line.startswith(summary.COMMANDS) or text.endswith("^")
+        whole = line in commands or text.endswith("^")
         room = max(width - indent, 20)
         lines += [line] if whole else textwrap.wrap(line, room, break_long_words=False, break_on_hyphens=False) or [""]
     return Text.assemble(lead, (("\n" + " " * indent).join(lines), style), no_wrap=True, overflow="ignore")
@@ -70,14 +71,15 @@ def findings(
             titles, texts = zip(*finding.comparison, strict=True)
             yield Padding(table(titles, [texts], range(len(titles))), (1, 0, 1, INDENT), expand=False)
         for name, text in summary.details(finding, waivable):
-            yield paragraph(Text(f"{margin}{name:{LABEL_WIDTH}}", "bold" if name == "Fix" else "dim"), text, width)
+            lead = Text(f"{margin}{name:{LABEL_WIDTH}}", "bold" if name == "Fix" else "dim")
+            yield paragraph(lead, text, width, commands=finding.lines_to_paste)
         if finding.is_problem:
             yield BLANK
 
 
 def verdicts(report: Report, width: int, verbose: bool) -> Iterator[RenderableType]:
     """What `probe`, `app` and `explain` of a saved report print."""
-    all_skipped = nothing_ran(report.findings)
+    all_skipped = report.nothing_ran
     show_all = verbose or all_skipped or bool(report.program) or len(report.findings) <= 3
     if report.program:
         yield paragraph(Text("Program  ", "bold"), report.program.path, width)
@@ -97,7 +99,7 @@ def verdicts(report: Report, width: int, verbose: bool) -> Iterator[RenderableTy
                     "", "Stand-ins are sub-devices that play a second device. They are not counted.", width, "dim"
                 )
             yield BLANK
-        own = [f for f in report.findings if f.runtime == path and (show_all or f.is_notable)]
+        own = [finding for finding in report.findings_of(path) if show_all or finding.is_notable]
         yield from findings(own, width, waivable=report.command == "probe", brief=not verbose and not all_skipped)
         if own and not own[-1].is_problem:
             yield BLANK
@@ -106,5 +108,5 @@ def verdicts(report: Report, width: int, verbose: bool) -> Iterator[RenderableTy
     worst = next((finding.status for finding in report.findings if finding.is_problem and not finding.waived), "pass")
     hint = " (-v shows all)" if not show_all else ""
     yield paragraph(
-        "", summary.verdict(report) + hint, width, STYLES["warn" if all_skipped or unexplained_gap(report) else worst]
+        "", summary.verdict(report) + hint, width, STYLES["warn" if all_skipped or report.unexplained_gap else worst]
     )

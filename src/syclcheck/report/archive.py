@@ -10,9 +10,9 @@ import zipfile
 from collections.abc import Iterator
 
 from .. import kernels
-from ..model import variables
-from ..model.facts import Runtime, Trial
-from ..model.findings import Report
+from ..knowledge import variables
+from ..model.report import Report, Trial
+from ..model.runtime import Runtime
 from ..privacy.placeholders import PLACEHOLDER
 from ..render import markdown
 from ..render.machine_readable import as_json

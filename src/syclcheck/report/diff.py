@@ -6,36 +6,19 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-import msgspec
-
-from ..checks.wording import size
-from ..model.expectations import version_numbers
-from ..model.facts import Device
-from ..model.findings import Report
-from ..model.hardware import concerns_gpus
+from ..knowledge.gpus import concerns_gpus
+from ..model.comparison import Comparison, Difference, Group
+from ..model.devices import Device
 from ..model.physical import group_by
+from ..model.report import Report
+from ..model.versions import version_numbers
+from ..phrases import size
 from ..privacy.secrets import Secrets
 from ..render.inert import printable
 
 # Causes before their effects, and those that most often break things first.
 CATEGORIES = ("driver", "system package", "runtime", "system", "variable", "package", "device", "verdict")
 Facts = dict[tuple[str, str], str]
-
-
-class Difference(msgspec.Struct):
-    category: str
-    what: str
-    baseline: str | None
-    value: str | None
-
-
-class Group(msgspec.Struct):
-    reports: list[str]
-    differences: list[Difference]
-
-
-class Comparison(msgspec.Struct):
-    groups: list[Group]  # The baseline first: the largest group, or the first report's.
 
 
 class Node(NamedTuple):

@@ -7,7 +7,7 @@ import zlib
 
 import msgspec
 
-from ..model.findings import Report
+from ..model.report import Report
 
 # People add their own words to Markdown and text files, so those end with a checksum of what syclcheck wrote.
 SEALS = {

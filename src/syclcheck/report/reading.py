@@ -7,12 +7,13 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
 from ..errors import BadInput
-from ..model.findings import SCHEMA_VERSION, Report
+from ..model.document import report_from_json
+from ..model.report import Report
 from .source import Source, too_large
 
 REPORT_LIMIT = 16 * 2**20
@@ -30,11 +31,6 @@ START = re.compile(r'\{\s*"(?:schema_version|syclcheck_version|assumed_gpus|crea
 COLOUR = re.compile(r"(?:\x1b|\u241b|\^\[)\[[0-9;?]*[A-Za-z]")
 # What editors, chat tools and web pages make of plain characters.
 PLAIN = str.maketrans({"\xa0": " ", "\u201c": '"', "\u201d": '"', "\u2018": "'", "\u2019": "'", "\u200b": None})
-
-
-class Version(msgspec.Struct):
-    schema_version: int
-    syclcheck_version: str
 
 
 class Saved(NamedTuple):
@@ -70,7 +66,7 @@ def _reports_in(file: Source) -> list[Saved]:
     with suppress(msgspec.DecodeError, RecursionError):
         document = msgspec.json.decode(text)
         if isinstance(document, dict) and "syclcheck_version" in document:
-            return [Saved(file.name, _as_report(file.name, document))]
+            return [Saved(file.name, report_from_json(file.name, document))]
     return _reports_among_other_text(file.name, _unescaped(text))
 
 
@@ -114,7 +110,7 @@ def _reports_among_other_text(name: str, text: str) -> list[Saved]:
     found = []
     for number, key in enumerate(versions, 1):
         label = f"report {number} in {name}" if len(versions) > 1 else name
-        found.append(Saved(label, _as_report(label, _document_around(label, text, key.start()))))
+        found.append(Saved(label, report_from_json(label, _document_around(label, text, key.start()))))
     return found
 
 
@@ -147,19 +143,3 @@ def _cleanings(text: str, position: int) -> Iterator[tuple[str, str]]:
     for pattern in (exact, re.sub(r"(\\ )+", r"\\s*", re.sub(r"\d+", r"\\d+", exact))):
         line = re.compile(rf"^[ \t\xa0]*{pattern}[ \xa0]*(.*)", re.MULTILINE)
         yield "\n".join(line.findall(before)), "\n".join(line.findall(lead + after))
-
-
-def _as_report(name: str, document: Any) -> Report:
-    try:
-        version = msgspec.convert(document, Version)
-    except msgspec.ValidationError:
-        raise BadInput(f"{name} is JSON, but not a syclcheck report: it lacks the report's version fields") from None
-    if version.schema_version > SCHEMA_VERSION:
-        raise BadInput(
-            f"{name} was written by a newer syclcheck ({version.syclcheck_version}, format {version.schema_version}); "
-            f"this one reads format {SCHEMA_VERSION}. Upgrade syclcheck."
-        )
-    try:
-        return msgspec.convert(document, Report)
-    except msgspec.ValidationError as error:
-        raise BadInput(f"{name} is a damaged report: {error}") from None

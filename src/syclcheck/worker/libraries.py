@@ -4,43 +4,48 @@ from __future__ import annotations
 
 import ctypes
 import os
-import sys
+from functools import cache
 
-from .serve import Refused, keep, settings, step
+from . import channel
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .protocol import LoadRequest, Nothing
+
+MEMORY_MAP = "/proc/self/maps"
 
 
+@cache
 def load(name: str) -> ctypes.CDLL:
-    return keep(name, lambda: _open(name))
-
-
-def try_loading(name: str) -> None:
-    load(name)
-
-
-def _open(name: str) -> ctypes.CDLL:
-    step(f"load {os.path.basename(name)}")
+    channel.announce("load", os.path.basename(name))
     try:
         return ctypes.CDLL(name)
     except OSError as error:
-        raise Refused(str(error)) from None
+        raise channel.TaskFailed(str(error)) from None
 
 
+def try_loading(request: LoadRequest) -> Nothing:
+    load(request["library"])
+    return {}
+
+
+@cache
 def preload() -> None:
     """Stands in for what a real program links. A failure here shows again when the library is needed."""
-    for path in settings["preload"]:
+    for path in channel.libraries().get("preload", ()):
         try:
             ctypes.CDLL(path)
         except OSError:
             continue
 
 
-def mapped_files() -> list[tuple[int, int, str]]:
-    if sys.platform != "linux":
+def mapped_files() -> list[tuple[range, str]]:
+    """The addresses and the path of each piece of a loaded library. Empty on a system that does not tell."""
+    if not os.path.exists(MEMORY_MAP):
         return []
-    with open("/proc/self/maps", "rb") as maps:
-        rows = [line.rstrip(b"\n").split(None, 5) for line in maps if b".so" in line]
-    spans = [(row[0].split(b"-"), os.fsdecode(row[-1])) for row in rows]
-    return [(int(start, 16), int(end, 16), path) for (start, end), path in spans]
+    with open(MEMORY_MAP, "rb") as lines:
+        rows = [line.rstrip(b"\n").split(None, 5) for line in lines if b".so" in line]
+    return [(range(*(int(end, 16) for end in row[0].split(b"-"))), os.fsdecode(row[-1])) for row in rows]
 
 
 def flush_c_streams() -> None:

@@ -4,69 +4,70 @@ from __future__ import annotations
 
 import ctypes
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from ctypes import POINTER, byref, c_char_p, c_uint32, c_uint64, c_void_p
-from typing import Any
 
 from .. import kernels
-from ..model.libraries import OCLOC
+from ..knowledge.identifiers import IP_VERSION, ip_number
+from ..knowledge.libraries import OCLOC
 from . import libraries
-from .identifiers import ip_number
-from .serve import Refused, step
+from .channel import TaskFailed, announce
 
-IP_VERSION = re.compile(r"\b\d{1,3}\.\d{1,3}\.\d{1,2}\b")
-
-
-def version() -> dict[str, Any]:
-    return {"message": _invoke(["ocloc", "query", "OCL_DRIVER_VERSION"])[1].strip()}
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .protocol import Designs, Nothing, ReplayReply, ReplayRequest, Text
 
 
-def resolve(name: str) -> dict[str, Any]:
+def version(request: Nothing) -> Text:
+    return {"text": _invoke(["ocloc", "query", "OCL_DRIVER_VERSION"])[1].strip()}
+
+
+def resolve(request: Text) -> Text:
     """The IP version of a PCI id or one of ocloc's product names."""
+    name = request["text"]
     if name.startswith("0x"):
-        detected = re.search(r"target based on \w+ device id: (\S+)", _invoke(_base([], quiet=False, device=name))[1])
+        _, log = _invoke(_base([], quiet=False, device=name))
+        detected = re.search(r"target based on \w+ device id: (\S+)", log)
         name = detected[1] if detected else name
     status, log = _invoke(["ocloc", "ids", name])
-    if status or not (versions := IP_VERSION.findall(log)):
-        raise Refused("ocloc does not know this device")
+    if status or not (versions := re.findall(rf"\b{IP_VERSION}\b", log)):
+        raise TaskFailed("ocloc does not know this device")
     # A product name stands for several steppings; the last is the one that shipped.
-    return {"message": versions[-1]}
+    return {"text": versions[-1]}
 
 
-def replay(ip_versions: Sequence[str], as_device_list: bool, options: Sequence[str] = ()) -> dict[str, Any]:
-    numbers = _numbers(ip_versions)
-    if len(ip_versions) == 1 or as_device_list:
-        return _compile(_base(options, device=numbers))
-    return _compile(_with_lists(options, *_shared(numbers)))
+def replay(request: ReplayRequest) -> ReplayReply:
+    numbers = _numbers(request["ip_versions"])
+    if len(request["ip_versions"]) == 1 or request["as_device_list"]:
+        return _compile(_base(request["options"], device=numbers))
+    return _compile(_with_lists(request["options"], *_shared(numbers)))
 
 
-def knows(ip_version: str) -> None:
-    """Asks with the dotted form, which releases that cannot read libsycl's decimals do understand."""
-    status, log = _invoke(_base([], device=ip_version))
-    if status:
-        raise Refused(_first_error(log), log=log)
+def try_dotted(request: Text) -> Nothing:
+    """Releases that cannot read libsycl's decimal number do understand the dotted IP version."""
+    compiled = _compile(_base([], device=request["text"]))
+    if compiled["error"]:
+        raise TaskFailed(compiled["error"], log=compiled["log"])
+    return {}
 
 
-def narrow(ip_versions: Sequence[str]) -> dict[str, Any]:
+def find_flag_at_fault(request: Designs) -> Text:
     """Finds the flag whose removal cures the failing command line."""
-    features, extensions = _shared(_numbers(ip_versions))
+    features, extensions = _shared(_numbers(request["ip_versions"]))
     flags = features + extensions
 
-    def attempt(kept: Sequence[str]) -> dict[str, Any]:
-        return _compile(
-            _with_lists([], *([flag for flag in group if flag in kept] for group in (features, extensions)))
-        )
+    def error_with(kept: Sequence[str]) -> str | None:
+        lists = ([flag for flag in group if flag in kept] for group in (features, extensions))
+        return _compile(_with_lists([], *lists))["error"]
 
     # The error is the same however the cause is reached, so the shortest list that gives it ends in a needed flag.
-    error = attempt(flags).get("message")
-    passing, failing = 0, len(flags)
-    while failing - passing > 1:
-        middle = (passing + failing) // 2
-        passing, failing = (passing, middle) if attempt(flags[:middle]).get("message") == error else (middle, failing)
-    culprit = flags[failing - 1]
-    if attempt([flag for flag in flags if flag != culprit])["outcome"] != "ok":
-        raise Refused("no single flag explains the failure")
-    return {"message": culprit}
+    error = error_with(flags)
+    shortest = bisect_left(range(len(flags)), True, lo=1, key=lambda count: error_with(flags[:count]) == error)
+    culprit = flags[shortest - 1]
+    if error_with([flag for flag in flags if flag != culprit]):
+        raise TaskFailed("no single flag explains the failure")
+    return {"text": culprit}
 
 
 def _numbers(ip_versions: Sequence[str]) -> str:
@@ -85,7 +86,7 @@ def _shared(numbers: str) -> tuple[list[str], list[str]]:
     def query(name: str) -> str:
         status, log = _invoke(["ocloc", "query", "-device", numbers, name])
         if status:
-            raise Refused(f"ocloc query {name}: {_first_error(log)}", log=log)
+            raise TaskFailed(f"ocloc query {name}: {_first_error(log)}", log=log)
         return log
 
     features = query("CL_DEVICE_OPENCL_C_FEATURES") if ":3." in query("CL_DEVICE_OPENCL_C_ALL_VERSIONS") else ""
@@ -99,11 +100,9 @@ def _with_lists(options: Sequence[str], *lists: Sequence[str]) -> list[str]:
     return command
 
 
-def _compile(command: list[str]) -> dict[str, Any]:
+def _compile(command: list[str]) -> ReplayReply:
     status, log = _invoke(command)
-    if status:
-        return {"outcome": "failed", "message": _first_error(log), "log": log, "command": command}
-    return {"outcome": "ok", "command": command}
+    return {"command": command, "error": _first_error(log) if status else None, "log": log if status else ""}
 
 
 def _first_error(log: str) -> str:
@@ -114,7 +113,7 @@ def _first_error(log: str) -> str:
 def _invoke(command: Sequence[str]) -> tuple[int, str]:
     """Runs ocloc in memory, where it writes no files. Returns its status and its log."""
     library, source = libraries.load(OCLOC), kernels.read("probe.cl") + b"\0"
-    step("run ocloc")
+    announce("run ocloc")
     arguments = (c_char_p * len(command))(*(word.encode() for word in command))
     sources = 1, (c_char_p * 1)(source), (c_uint64 * 1)(len(source)), (c_char_p * 1)(b"main.cl")
     count, contents, sizes, names = c_uint32(), POINTER(c_void_p)(), POINTER(c_uint64)(), POINTER(c_char_p)()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from .serve import Refused, step
+from .channel import TaskFailed, announce
 
 ITEMS = 256
 SIZE = ITEMS * 4
@@ -15,9 +15,9 @@ def fresh_input() -> bytes:
 
 
 def verify(given: bytes, returned: bytes) -> None:
-    step("check the numbers")
+    announce("check the numbers")
     expected = [(value * 2654435761 + item + 1) % 2**32 for item, value in enumerate(memoryview(given).cast("I"))]
     wrong = sum(want != got for want, got in zip(expected, memoryview(returned).cast("I"), strict=True))
     if wrong:
         untouched = " (the buffer came back unchanged)" if returned == given else ""
-        raise Refused(f"wrong numbers: {wrong} of {ITEMS} results differ from the expected ones{untouched}", "wrong")
+        raise TaskFailed(f"wrong numbers: {wrong} of {ITEMS} results differ from the expected ones{untouched}", "wrong")

@@ -14,7 +14,7 @@ from tests.support.wheels import LAB, PROJECT, RELEASES, install_under, once, pi
 
 HERE = Path(__file__).parent
 SHIMS = HERE / "shims"
-TOOLS = {"mmdebstrap": "mmdebstrap", "bwrap": "bubblewrap", "g++": "g++", "git": "git"}
+TOOLS = {"mmdebstrap": "mmdebstrap", "bwrap": "bubblewrap", "g++": "g++", "git": "git", "zsh": "zsh", "fish": "fish"}
 DRIVER_PACKAGES = "intel-ocloc,intel-opencl-icd,libze-intel-gpu1,libze1,libze-dev,opencl-c-headers,python3,g++"
 OLD_PACKAGES = "intel-opencl-icd,libze1,libstdc++6"
 CPU_DRIVER = "intel-opencl-rt==2026.2.1"
@@ -60,21 +60,15 @@ def debian_roots():
         with once(name, packages) as folder:
             if folder:
                 run("apt-get", "update", "-qq")
-                sources = run("apt-get", "indextargets", "--format", "$(REPO_URI)", "Created-By: Packages").split()
-                mirror = next(source for source in sources if source.endswith("/debian/"))
-                same_checks = [
-                    f"--aptopt={line}" for line in run("apt-config", "dump").splitlines() if "Acquire::Check-" in line
-                ]
-                run(
-                    "mmdebstrap",
-                    "--quiet",
-                    f"--variant={variant}",
-                    f"--include={packages}",
-                    *same_checks,
-                    suite,
-                    folder,
-                    mirror,
-                )
+                run(*mmdebstrap(suite, folder, f"--variant={variant}", f"--include={packages}"))
+
+
+def mmdebstrap(suite, folder, *options):
+    """The command, with this machine's own mirror and its checks of that."""
+    sources = run("apt-get", "indextargets", "--format", "$(REPO_URI)", "Created-By: Packages").split()
+    mirror = next(source for source in sources if source.endswith("/debian/"))
+    same_checks = [f"--aptopt={line}" for line in run("apt-config", "dump").splitlines() if "Acquire::Check-" in line]
+    return "mmdebstrap", "--quiet", *options, *same_checks, suite, folder, mirror
 
 
 def conda_environments():

@@ -1,6 +1,10 @@
 """Pieces of /sys and /dev to mount into the sandbox, and copies of runtimes to break."""
 
 import os
+import shutil
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
 
 from tests.support.wheels import LAB, run
 
@@ -40,6 +44,17 @@ class Machine:
         source.write_text(text)
         self.mounts[path] = source
         return self
+
+
+@contextmanager
+def scratch_folder():
+    """A folder that every user of the sandbox can read, and where lab files can be hard-linked."""
+    folder = Path(tempfile.mkdtemp(prefix="scratch-", dir=LAB))
+    folder.chmod(0o755)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder)
 
 
 def copy_of_wheel(release, destination):

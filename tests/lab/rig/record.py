@@ -1,42 +1,27 @@
-"""Records fixtures/, the table of releases in the docs and the README's picture from real runs: `make record`."""
+"""Records fixtures/, the table of releases in the docs and the README's picture from real runs: `make record`.
+
+Given the names of set-ups, it records only those.
+"""
 
 import os
 import re
-import tempfile
-from pathlib import Path
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 from rich.console import Console
 from rich.text import Text
 
-from tests.lab.rig.machines import Machine
+from tests.lab.rig import fixtures
 from tests.lab.rig.sandbox import B580, CONTROLS, UHD770, Sandbox
+from tests.lab.rig.setups import SETUPS
 from tests.support.wheels import PROJECT, RELEASES
 
 PICTURED = "--select", "device0-only-build,ocloc-mixed-gpus"
 
 
-def record_fixtures(folder):
-    lab = Sandbox()
-    pocl = lab.having(OCL_ICD_VENDORS="/lab/pocl/lib/libpocl.so.2", POCL_DEVICES="pthread pthread")
-    unbound = Machine(folder).add_gpu("0000:03:00.0", 0xE20B, None)
-    machines = {
-        "b580-uhd770-2025.0": lab.with_cards(B580, UHD770).using("2025.0.5"),
-        "b580-uhd770-2024.2": lab.with_cards(B580, UHD770).using("2024.2.1"),
-        "two-like-gpus-2026.2": lab.with_gpus(2).using("2026.2.1"),
-        "one-gpu-2025.0": lab.with_gpus(1).using("2025.0.5"),
-        "hidden-gpu-2025.3": lab.with_cards(B580, UHD770)
-        .using("2025.3.2")
-        .having(ONEAPI_DEVICE_SELECTOR="level_zero:1"),
-        "kernel-too-old-2025.3": lab.using("2025.3.2").mounting(unbound.mounts),
-        "pocl-2026.2": pocl.using("2026.2.1"),
-    }
-    # The recording machine's own kernel and boot options are no part of the fixture.
-    (folder / "cmdline").write_text("ro quiet\n")
-    (folder / "osrelease").write_text("6.8.0-lab\n")
-    kernel = {"/proc/cmdline": folder / "cmdline", "/proc/sys/kernel/osrelease": folder / "osrelease"}
-    for name, machine in machines.items():
-        result = machine.mounting(kernel).syclcheck("report", "--format", "json")
-        (PROJECT / f"fixtures/{name}.json").write_text(result.out)
+def record_fixtures(names):
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(fixtures.record, names))
 
 
 def record_release_table():
@@ -67,7 +52,7 @@ def record_picture():
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        record_fixtures(Path(scratch))
-    record_release_table()
-    record_picture()
+    record_fixtures(sys.argv[1:] or SETUPS)
+    if not sys.argv[1:]:
+        record_release_table()
+        record_picture()

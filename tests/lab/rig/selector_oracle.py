@@ -4,21 +4,19 @@ import json
 import sys
 from pathlib import Path
 
-from syclcheck.collect import launch
-from syclcheck.collect.bench import Bench
 from syclcheck.collect.listing import enumerate_devices
-from syclcheck.host import runtimes
-from syclcheck.processes.supervisor import SUPERVISOR
+from syclcheck.collect.pool import WorkerPool
+from syclcheck.collect.runner import Runner
+from syclcheck.system import this_system
 
+system = this_system()
+runner = Runner(WorkerPool(system), timeout=30, progress=lambda doing: None)
+spec = system.worker_spec(system.installs_to_test(())[0])
 answers = []
 for value in json.loads(Path(sys.argv[1]).read_text()):
-    listing = enumerate_devices(
-        Bench(None, 30, lambda doing: None),
-        launch.for_runtime(runtimes.choose(())[0]).changed({"ONEAPI_DEVICE_SELECTOR": value}),
-    )
-    listing.worker.close()
-    answers.append(
-        [f"{device.backend}:{device.driver_position[1]}" for device in listing.devices] if listing.ok else None
-    )
-SUPERVISOR.close()
+    found = enumerate_devices(runner, spec.with_variables({"ONEAPI_DEVICE_SELECTOR": value}))
+    found.worker.close()
+    picked = [f"{device.backend}:{device.driver_position[1]}" for device in found.devices]
+    answers.append(picked if found.listing.ok else None)
+system.supervisor.close()
 print(json.dumps(answers))

@@ -29,6 +29,10 @@ class Setup:
     command: tuple[str, ...]
     mended_by_commands: bool  # Pasting the first finding's commands leaves no problem.
 
+    @property
+    def arguments(self):
+        return self.command[0], "--format", "json", *self.command[1:]
+
 
 SETUPS: dict[str, Setup] = {}
 

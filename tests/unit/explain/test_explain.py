@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from syclcheck.cli.running import explain
 from syclcheck.errors import BadInput
+from syclcheck.explain.subjects import explain_file
 from syclcheck.render.markdown import render, verbose_listing
 from tests.support.command import syclcheck
 from tests.support.recorded import UNLIKE_PAIR, recorded
@@ -106,7 +106,7 @@ MANNERS = {
 def read(tmp_path):
     def explained(content):
         (tmp_path / "pasted").write_bytes(content if isinstance(content, bytes) else content.encode())
-        return explain(str(tmp_path / "pasted"))
+        return explain_file(str(tmp_path / "pasted"))
 
     return explained
 

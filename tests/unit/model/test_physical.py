@@ -1,4 +1,4 @@
-from syclcheck.model.facts import Device
+from syclcheck.model.devices import Device
 from syclcheck.model.physical import card_of, with_physical_ids
 
 

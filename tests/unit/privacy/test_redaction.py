@@ -3,12 +3,12 @@ import re
 import pytest
 from msgspec.structs import replace
 
-from syclcheck.model.facts import Trial
+from syclcheck.model.report import Trial
 from syclcheck.privacy.names import Identity
 from syclcheck.privacy.redaction import redact
 from tests.support.recorded import NAMES, UNLIKE_PAIR, recorded
 
-REPORT = recorded("kernel-too-old-2025.3")
+REPORT = recorded("kernel-too-old")
 ALICE = Identity(["alice"], ["node7"], "/home/alice")
 
 

@@ -8,11 +8,11 @@ from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
 from syclcheck.cli import publishing
-from syclcheck.model.findings import map_text
+from syclcheck.model.texts import map_text
 from syclcheck.render import machine_readable, markdown
 from syclcheck.render.inert import for_ci_log, printable
 from tests.support.command import syclcheck
-from tests.support.recorded import FIXTURES, NAMES, UNLIKE_PAIR, recorded
+from tests.support.recorded import NAMES, UNLIKE_PAIR, recorded, saved
 from tests.support.unusual_text import ACTIVE
 
 OUTSIDE_TEXT = "name", "log", "message", "driver_version", "platform", "summary", "evidence", "fix", "variables", "cpu"
@@ -50,13 +50,23 @@ def test_markdown_gains_no_structure(tainted):
         inline = {child.type for token in tokens for child in token.children or ()}
         return [token.type for token in tokens], inline - {"text", "code_inline"}
 
-    assert structure(tainted) == structure(recorded(UNLIKE_PAIR))
+    plain = map_text(recorded(UNLIKE_PAIR), lambda field, text: text + " words" * (field in OUTSIDE_TEXT))
+    assert structure(tainted) == structure(plain)
+
+
+def test_commands_stand_whole_in_markdown_and_in_a_narrow_terminal():
+    report = recorded("dangling-icd")
+    (command,) = report.findings[0].commands
+    assert f"{command}\n" in [token.content for token in MarkdownIt().parse(markdown.render(report))]
+    assert command in [
+        line.strip() for line in syclcheck("explain", saved("dangling-icd"), COLUMNS=60).out.splitlines()
+    ]
 
 
 def test_each_annotation_is_one_line(tainted):
     lines = machine_readable.github_annotations(tainted).splitlines()
     assert [line.split("::")[1] for line in lines] == [
-        f"error title=syclcheck {check}" for check in ("context-build", "device0-only-build", "ocloc-mixed-gpus")
+        f"error title=syclcheck {check}" for check in ("device0-only-build", "ocloc-mixed-gpus")
     ]
 
 
@@ -70,9 +80,9 @@ def test_markdown_fits_a_github_comment():
 
 @pytest.mark.parametrize("columns", [80, 140])
 def test_tables_fit_the_terminal(columns):
-    out = syclcheck("explain", FIXTURES / f"{UNLIKE_PAIR}.json", COLUMNS=columns).out
+    out = syclcheck("explain", saved(UNLIKE_PAIR), COLUMNS=columns).out
     assert max(map(len, out.splitlines())) <= columns
-    assert re.search(r"level_zero:1 +Simulated UHD 770 +ok +WRONG +NOT BUILT +FAILED", out)
+    assert re.search(r"level_zero:1 +Simulated UHD 770 +ok +ok +NOT BUILT +FAILED", out)
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -3,6 +3,7 @@ import html
 import io
 import json
 import lzma
+import re
 import tarfile
 import textwrap
 import zipfile
@@ -10,13 +11,14 @@ import zipfile
 import pytest
 
 from syclcheck.cli import publishing
-from syclcheck.cli.running import explain
+from syclcheck.cli.diff import diff
 from syclcheck.errors import BadInput
+from syclcheck.explain.subjects import explain_file
 from syclcheck.report.archive import archive
 from tests.support.command import syclcheck
-from tests.support.recorded import FIXTURES, NAMES, UNLIKE_PAIR, recorded
+from tests.support.recorded import FIXTURES, NAMES, UNLIKE_PAIR, recorded, saved
 
-SAVED = (FIXTURES / f"{UNLIKE_PAIR}.json").read_text()
+SAVED = (saved(UNLIKE_PAIR)).read_text()
 ZIPPED = archive(recorded(UNLIKE_PAIR))
 
 
@@ -43,12 +45,13 @@ REFUSED = {
 
 
 @pytest.mark.parametrize("kind", REFUSED)
-@pytest.mark.parametrize("command", ["explain", "diff"])
-def test_refusals_name_the_cause(tmp_path, command, kind):
+def test_refusals_name_the_cause(tmp_path, kind):
     content, words = REFUSED[kind]
     (tmp_path / "saved").write_bytes(content)
-    result = syclcheck(command, *[FIXTURES / f"{UNLIKE_PAIR}.json"] * (command == "diff"), tmp_path / "saved")
-    assert (result.status, words in result.err) == (2, True), result.err
+    with pytest.raises(BadInput, match=re.escape(words)):
+        explain_file(str(tmp_path / "saved"))
+    with pytest.raises(BadInput, match=re.escape(words)):
+        diff.main([str(saved(UNLIKE_PAIR)), str(tmp_path / "saved")], standalone_mode=False)
 
 
 def each_line(lead):
@@ -99,7 +102,7 @@ SAVED_AS = {
 def test_however_it_was_saved(tmp_path, how):
     content = SAVED_AS[how]
     (tmp_path / "saved").write_bytes(content if isinstance(content, bytes) else content.encode())
-    assert explain(str(tmp_path / "saved")) == recorded(UNLIKE_PAIR)
+    assert explain_file(str(tmp_path / "saved")) == recorded(UNLIKE_PAIR)
 
 
 def test_from_a_pipe():
@@ -122,7 +125,7 @@ def test_from_a_pipe():
 def test_a_report_that_cannot_be_shown_is_never_mined_as_a_log(tmp_path, text, words):
     (tmp_path / "saved").write_text(text)
     with pytest.raises(BadInput, match=words):
-        explain(str(tmp_path / "saved"))
+        explain_file(str(tmp_path / "saved"))
 
 
 def test_two_reports_in_one_zip_are_refused_by_explain_and_compared_by_diff(tmp_path):
@@ -136,7 +139,7 @@ def test_two_reports_in_one_zip_are_refused_by_explain_and_compared_by_diff(tmp_
 
 def test_a_log_whose_first_line_is_json_is_a_log(tmp_path):
     (tmp_path / "log").write_text('{"level": "info"}\nlibsycl.so.8: cannot open shared object file\n')
-    assert explain(str(tmp_path / "log")).findings[0].check == "runtime-not-found"
+    assert explain_file(str(tmp_path / "log")).findings[0].check == "runtime-not-found"
 
 
 @pytest.mark.parametrize("lead", ["", "> "])
@@ -145,14 +148,14 @@ def test_a_log_whose_first_line_is_json_is_a_log(tmp_path):
 def test_in_syclchecks_own_output_only_what_it_reported_counts(tmp_path, name, format_name, lead):
     report = recorded(name)
     (tmp_path / "output").write_text(textwrap.indent(publishing.as_text(report, format_name), lead, lambda _: True))
-    found = {finding.check for finding in explain(str(tmp_path / "output")).findings if finding.is_problem}
+    found = {finding.check for finding in explain_file(str(tmp_path / "output")).findings if finding.is_problem}
     assert found == {finding.check for finding in report.findings if finding.is_problem}
 
 
 def test_an_error_beside_healthy_output_is_still_found(tmp_path):
-    healthy = publishing.as_text(recorded("pocl-2026.2"), "markdown")
+    healthy = publishing.as_text(recorded("two-cpus"), "markdown")
     (tmp_path / "issue").write_text(f"{healthy}\nBut: libsycl.so.8: cannot open shared object file\n")
-    assert explain(str(tmp_path / "issue")).findings[0].check == "runtime-not-found"
+    assert explain_file(str(tmp_path / "issue")).findings[0].check == "runtime-not-found"
 
 
 def contains(whole, part):

@@ -1,0 +1,75 @@
+"""What a check is made of, and what it gives."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from ..advice.steps import Fix
+from ..model.findings import PROBLEM_STATUSES, Status
+from ..model.plan import Experiment
+from ..model.results import VariableChanges
+from .problems import Problem
+
+if TYPE_CHECKING:
+    from .scope import Scope
+
+LLVM, COMPUTE_RUNTIME = "intel/llvm", "intel/compute-runtime"
+
+
+class Verdict(msgspec.Struct, frozen=True):
+    """What a check says. The judge makes a Finding of it."""
+
+    status: Status
+    summary: str
+    evidence: Sequence[str] = ()  # Empty lines are dropped.
+    fixes: Sequence[Fix] = ()  # Ways to mend it, best first. With none, a problem gets the check's general advice.
+    devices: Sequence[str] = ()
+    comparison: tuple[tuple[str, str], ...] = ()
+    project: str | None = None
+    # Variables that should bring lost devices back. They are tried, and become the first fix unless that fails.
+    remedy: VariableChanges | None = None
+    # The problems that this is about. If earlier checks account for all of them, this one becomes a skip.
+    about: Sequence[Problem] = ()
+    # Further problems that follow from this one.
+    explains: Sequence[Problem] = ()
+
+    @property
+    def is_problem(self) -> bool:
+        return self.status in PROBLEM_STATUSES
+
+
+class Guess(msgspec.Struct, frozen=True):
+    """What a pasted listing suggests, with a weight out of 100."""
+
+    weight: int
+    reason: str
+    devices: Sequence[str] = ()
+
+
+class Check(msgspec.Struct, frozen=True, kw_only=True, eq=False):
+    id: str
+    title: str
+    symptom: str
+    cause: str
+    fix: str  # General advice, for the reference and for pasted text.
+    links: tuple[str, ...] = ()
+    affects: str | None = None
+    project: str | None = None
+    experiments: tuple[Experiment, ...] = ()
+    opt_in: bool = False
+    on_machine: Callable[[Scope], Iterable[Verdict]] | None = None
+    on_program: Callable[[Scope], Iterable[Verdict]] | None = None
+    on_listing: Callable[[Scope], Iterable[Guess]] | None = None
+    # RE2 patterns for pasted text, each with its weight out of 100. Case is ignored, and a space is any white space.
+    signs: dict[str, int] = {}
+    # Like signs, but they count only when a sign or the listing already points here.
+    hints: dict[str, int] = {}
+    confirm: str | None = None  # The command that would settle a guess.
+
+
+def github(*references: str) -> tuple[str, ...]:
+    """From owner/repository#number."""
+    return tuple(f"https://github.com/{reference.replace('#', '/issues/')}" for reference in references)

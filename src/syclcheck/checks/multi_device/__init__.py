@@ -1,0 +1,1 @@
+"""What goes wrong only with several devices."""

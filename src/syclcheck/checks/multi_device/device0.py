@@ -1,0 +1,127 @@
+"""The context-wide bundle that is built for device 0 only."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from ...advice.steps import Fix, InstallBesideRuntime, fix
+from ...model.failure import Failure
+from ...model.physical import ids_of
+from ...model.plan import Experiment
+from ...model.results import Bundle, Device0Result
+from ...model.runtime import Runtime
+from ...phrases import counted, listed
+from ..check import LLVM, Check, Guess, Verdict, github
+from ..controls import against_controls, failed_control, nothing_to_test
+from ..listings import PLATFORM_BEFORE_2025, cpu_driver_version, intel_gpus_sharing_a_context
+from ..problems import broken, unshared
+from ..scope import Scope
+from ..wording import what_happened
+
+FIXED_IN = "2025.1"
+# The releases that have the fix, and that programs built for 2025.0 still load.
+FIXED_RUNTIME = f"intel-sycl-rt>={FIXED_IN},<2026"
+WORKAROUND = "get_kernel_bundle(ctx, {dev}, {id})"
+
+
+def device0_only_build(scope: Scope) -> Iterator[Verdict]:
+    """The bundle claims every device either way, so the verdict rests on how many the driver was asked to build for."""
+    for result in scope.experiments.device0:
+        if together := result.together:
+            as_built = _left_out(scope, result, together) if together.left_unbuilt else _built_for_each(together)
+            yield against_controls(scope, together, result.alone, passed=as_built, failed=partial(_fails, together))
+        else:
+            yield failed_control(scope, result.alone[0])
+    if not scope.experiments.device0:
+        yield nothing_to_test(scope, "a device that takes SPIR-V")
+
+
+def _asked_for(bundle: Bundle) -> str:
+    return listed(bundle.context) if bundle.is_shared else f"{bundle.context[0]} named twice"
+
+
+def _trace(bundle: Bundle) -> str:
+    return f"The runtime's trace shows {bundle.build_call} called for {counted(bundle.built_for, 'device')}."
+
+
+def _built_for_each(bundle: Bundle) -> Verdict:
+    summary = (
+        f"The bundle for {_asked_for(bundle)} is built for each device, so the per-device workaround can be dropped."
+    )
+    return Verdict("pass", summary, [_trace(bundle)], devices=bundle.context)
+
+
+def _fails(bundle: Bundle, fault: Failure) -> Verdict:
+    summary = f"Each device builds alone, but the bundle for {listed(bundle.context)} {what_happened(fault)}"
+    return Verdict("fail", summary, devices=bundle.context, about=unshared(bundle) or broken(bundle.context))
+
+
+def _left_out(scope: Scope, result: Device0Result, bundle: Bundle) -> Verdict:
+    """The defect is there. It breaks programs only on Level Zero devices, so elsewhere it is a warning."""
+    assert scope.runtime and scope.abi
+    fixes = [_upgrade(scope.runtime), *_workaround(result)]
+    if not bundle.is_shared:
+        if not scope.abi.keeps_repeated_device:
+            return Verdict("skip", "This problem needs two devices, and this release cannot be judged on one.")
+        summary = f"libsycl builds a bundle for its first device only (seen with {_asked_for(bundle)})."
+        return Verdict(
+            "warn", f"{summary} It matters once there are two GPUs.", [_trace(bundle)], fixes, bundle.context
+        )
+
+    built = listed(bundle.targets[: bundle.built_for])
+    summary = f"The bundle was requested for {len(bundle.targets)} devices and built for {built} alone."
+    first = scope.device(bundle.context[0])
+    if first.parent:
+        summary += " This was seen on stand-ins, and matters with two Level Zero GPUs."
+    elif first.backend != "level_zero":
+        summary += " OpenCL masks that; Level Zero does not."
+    else:
+        effect = f"On {listed(bundle.left_unbuilt)}, programs get INVALID_QUEUE or 'UR error' from it."
+        return Verdict("fail", summary, [_trace(bundle), effect], fixes, bundle.left_unbuilt)
+    return Verdict("warn", summary, [_trace(bundle)], fixes, bundle.context)
+
+
+def _upgrade(runtime: Runtime) -> Fix:
+    """How to get a newer runtime without breaking what pins this one."""
+    has_xpu_torch = "xpu" in runtime.python_packages.get("torch", "")
+    if pinned_by := runtime.pinned_by or ("torch" if has_xpu_torch else None):
+        return fix(f"Upgrade {pinned_by}, which pins the runtime, to a build made with oneAPI {FIXED_IN} or later.")
+    if not runtime.installer:
+        return fix(f"Upgrade to oneAPI {FIXED_IN} or later.")
+    changes_abi = not (runtime.version or "").startswith("2025")
+    lead = "Upgrade the runtime, and then rebuild your programs:" if changes_abi else "Upgrade the runtime:"
+    return fix(lead, InstallBesideRuntime(FIXED_RUNTIME))
+
+
+def _workaround(result: Device0Result) -> list[Fix]:
+    works = result.own_bundles and all(attempt.ok for attempt in (*result.own_bundles, *result.own_launches))
+    return [fix(f"Or call {WORKAROUND} for each device.", tried=True)] if works else []
+
+
+def old_runtime_in_listing(scope: Scope) -> Iterator[Guess]:
+    gpus, driver = intel_gpus_sharing_a_context(scope), cpu_driver_version(scope)
+    if gpus and (gpus[0].platform == PLATFORM_BEFORE_2025 or (driver and driver < (2025,))):
+        reason = f"{len(gpus)} GPUs share a context, and the listing looks like a runtime from before {FIXED_IN}."
+        yield Guess(40, reason, ids_of(gpus))
+
+
+DEVICE0_ONLY_BUILD = Check(
+    id="device0-only-build",
+    title="A context-wide kernel bundle is built for device 0 only",
+    symptom="INVALID_QUEUE (-36), or on 2025.0 a bare 'UR error', on the second GPU while the first works.",
+    cause=("get_kernel_bundle builds for the context's first device, yet claims all of them. Gone from oneAPI 2025.1."),
+    fix=f"Upgrade to oneAPI {FIXED_IN} or later, or call {WORKAROUND} for each device.",
+    links=github("intel/llvm#15127", "intel/torch-xpu-ops#1935"),
+    affects="Programs that call get_kernel_bundle on a context with several Level Zero GPUs, as PyTorch XPU does.",
+    project=LLVM,
+    experiments=(Experiment.DEVICE0,),
+    on_machine=device0_only_build,
+    on_listing=old_runtime_in_listing,
+    signs={
+        r"(PI|UR_RESULT)(_ERROR)?_INVALID_QUEUE\b": 80,
+        r"Unknown PI error|PI_ERROR_UNKNOWN": 25,
+        r": UR error\s*\n": 36,
+    },
+    hints={r"xpu:[1-9]|second (gpu|device)|get_kernel_bundle": 20},
+)

@@ -1,0 +1,55 @@
+"""sycl::link with a device that is named twice."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from ...model.failure import Failure
+from ...model.findings import Status
+from ...model.plan import Experiment
+from ...model.results import LinkResult
+from ..check import LLVM, Check, Verdict, github
+from ..controls import against_controls, nothing_to_test
+from ..problems import broken, unshared
+from ..scope import Scope
+from ..wording import what_happened
+
+
+def link_duplicates(scope: Scope) -> Iterator[Verdict]:
+    """The linked bundle must hold each device once."""
+    for result in scope.experiments.links:
+        passed = Verdict("pass", f"{_linking(result)} leaves each device once.", devices=result.repeated.context)
+        failed = partial(_mishandled, scope, result)
+        yield against_controls(scope, result.repeated, [result.alone], passed=passed, failed=failed)
+    if not scope.experiments.links:
+        yield nothing_to_test(scope)
+
+
+def _linking(result: LinkResult) -> str:
+    return f"Linking for {{{', '.join(result.repeated.targets)}}}"
+
+
+def _mishandled(scope: Scope, result: LinkResult, fault: Failure) -> Verdict:
+    devices = result.repeated.context
+    only_on_stand_ins = scope.device(devices[0]).parent and not fault.is_death
+    status: Status = "warn" if only_on_stand_ins else "fail"
+    also = "It fails without the repeated device too." if result.distinct and not result.distinct.ok else ""
+    about = unshared(result.repeated) or broken(devices)
+    return Verdict(status, f"{_linking(result)} {what_happened(fault)}", [also], devices=devices, about=about)
+
+
+LINK_DUPLICATE_DEVICES = Check(
+    id="link-duplicate-devices",
+    title="sycl::link mishandles a repeated device",
+    symptom="sycl::link throws when it is given several devices.",
+    cause="Releases up to 2022 found repeats by native handle, which the ESIMD emulator did not have.",
+    fix="Upgrade the runtime, or pass each device once.",
+    links=github("intel/llvm#6880"),
+    affects="Programs that call sycl::compile and sycl::link themselves.",
+    project=LLVM,
+    experiments=(Experiment.LINK,),
+    on_machine=link_duplicates,
+    signs={r"removeDuplicateDevices": 90, r"piextDeviceGetNativeHandle|sycl::(_V1::)?link\b": 50},
+    hints={r"esimd.?emul": 30},
+)

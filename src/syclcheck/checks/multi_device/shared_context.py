@@ -1,0 +1,74 @@
+"""A context over several GPUs, which most programs make."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from ...advice.steps import fix
+from ...model.failure import Failure
+from ...model.physical import ids_of
+from ...model.plan import Experiment
+from ...model.results import Attempt
+from ...model.versions import driver_build, version_numbers
+from ...phrases import listed
+from ..check import COMPUTE_RUNTIME, Check, Guess, Verdict, github
+from ..controls import against_controls, failed_control, nothing_to_test
+from ..listings import intel_gpus_sharing_a_context
+from ..problems import unshared
+from ..scope import Scope
+from ..wording import what_happened
+
+# Builds of compute-runtime with reports of the regression: from 25.44.36015 through 26.09.
+REPORTED_BAD_BUILDS = range(36015, 37600)
+
+
+def shared_context(scope: Scope) -> Iterator[Verdict]:
+    """Each GPU allocates alone, and then those that could do so in one context."""
+    for result in scope.experiments.shared_contexts:
+        yield from (failed_control(scope, alone) for alone in result.alone if not alone.ok)
+        if together := result.together:
+            summary = f"{listed(together.context)} share a context, and each allocates in it."
+            passed = Verdict("pass", summary, devices=together.context)
+            yield against_controls(scope, together, controls=(), passed=passed, failed=partial(_cannot_share, together))
+    if not scope.experiments.shared_contexts:
+        yield nothing_to_test(scope, "two GPUs on one platform")
+
+
+def _cannot_share(together: Attempt, fault: Failure) -> Verdict:
+    summary = f"Each GPU allocates alone, but a context of {listed(together.context)} {what_happened(fault)}"
+    fixes = [fix("Give each GPU a context of its own.", tried=True), fix(MULTI_GPU_CONTEXT_REGRESSION.fix)]
+    return Verdict("fail", summary, fixes=fixes, devices=together.context, explains=unshared(together))
+
+
+def regressed_driver_in_listing(scope: Scope) -> Iterator[Guess]:
+    cards = [gpu for gpu in intel_gpus_sharing_a_context(scope) if gpu.is_discrete]
+    if len(cards) < 2:
+        return
+    version = cards[0].driver_version
+    if driver_build(version_numbers(version)) in REPORTED_BAD_BUILDS:
+        yield Guess(45, f"{len(cards)} discrete GPUs on driver {version}, which is reported bad for that.")
+    else:
+        yield Guess(12, f"{len(cards)} discrete GPUs share a context.", ids_of(cards))
+
+
+MULTI_GPU_CONTEXT_REGRESSION = Check(
+    id="multi-gpu-context-regression",
+    title="A context over several GPUs fails",
+    symptom="UR_RESULT_ERROR_UNKNOWN from the context's constructor, or OUT_OF_DEVICE_MEMORY for tiny allocations.",
+    cause="A regression in compute-runtime, reported from 25.44 to 26.09 with two Arc cards. One GPU works.",
+    fix="Use one GPU per process, or another driver release: 25.40 and 26.31 are reported good.",
+    links=github("intel/compute-runtime#921", "intel/compute-runtime#916"),
+    affects="Programs that use the default context or several GPUs, such as PyTorch, vLLM and llama.cpp.",
+    project=COMPUTE_RUNTIME,
+    experiments=(Experiment.SHARED_CONTEXT,),
+    on_machine=shared_context,
+    on_listing=regressed_driver_in_listing,
+    signs={r"UR_RESULT_ERROR_UNKNOWN": 52, r"OUT_OF_DEVICE_MEMORY": 35},
+    hints={
+        r"context::context|ContextCreate|default_context|MakeMemoryResident": 30,
+        r"\b(dual|two|2x|multi).?(intel )?(arc|gpus?|[ab]\d\d)|tensor.parallel": 18,
+        r"found [2-9] SYCL devices|xpu:[1-9]": 18,
+        r"\b(25\.4[48]|26\.0[159])\.\d{5}": 15,
+    },
+)

@@ -1,0 +1,53 @@
+"""What fails on one of Level Zero's two adapters, and passes on the other."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ...advice.steps import fix, set_variables
+from ...knowledge.variables import USE_V2
+from ...model.results import attempts_in
+from ...phrases import listed
+from ..check import LLVM, Check, Verdict, github
+from ..problems import broken
+from ..scope import Scope
+from ..wording import message_of, what_happened
+
+
+def other_adapter_helps(scope: Scope) -> Iterator[Verdict]:
+    """Each kind of attempt that failed on Level Zero was made once more, on the other adapter."""
+    attempts = attempts_in(scope.experiments)
+    retries = [(attempt, attempt.other_adapter) for attempt in attempts if attempt.other_adapter]
+    helped = [attempt for attempt, retry in retries if retry.ok]
+    if not helped:
+        return
+    switch = fix(*set_variables(retries[0][1].variables), tried=True)
+    failed_alone = next((attempt for attempt in helped if not attempt.is_shared), None)
+    if not failed_alone:
+        summary = f"What fails here ({listed(a.action for a in helped)}) passes with the other Level Zero adapter."
+        yield Verdict("info", summary, fixes=[switch], devices=helped[0].context)
+        return
+    # That the other adapter passes clears syclcheck's binding, and the same error elsewhere has the same cause.
+    alike = [a for a in attempts if a.failure and a.failure.message == message_of(failed_alone.failure)]
+    devices = [device for attempt in alike for device in attempt.context]
+    summary = f"Even {failed_alone.context[0]} alone fails with this Level Zero adapter, and works with the other."
+    yield Verdict("fail", summary, [what_happened(failed_alone.failure)], [switch], devices, explains=broken(devices))
+
+
+LEVEL_ZERO_V2 = Check(
+    id="level-zero-v2",
+    title="A regression in the Level Zero V2 adapter",
+    symptom="Failures that begin with oneAPI 2025.3 or PyTorch 2.10; the platform's name ends in 'Level-Zero V2'.",
+    cause="V2 is the default on Xe2 and later, and ignores most of the older adapter's variables.",
+    fix=f"Set {USE_V2}=0, or go back to oneAPI 2025.2.",
+    links=github("intel/llm-scaler#463"),
+    project=LLVM,
+    on_machine=other_adapter_helps,
+    signs={
+        r"USE_LEVEL_ZERO_V2": 55,
+        r"level_zero/v2/|\bv2::ur_|ur_queue_immediate_in_order|#\d+ .*level_zero_v2": 60,
+        r"UR_RESULT_ERROR_(UNKNOWN|UNSUPPORTED_FEATURE)": 22,
+    },
+    hints={r"Level-Zero V2|level_zero_v2": 25, r"2025\.3|torch.{0,3}2\.10": 10},
+    confirm=f"{USE_V2}=0 syclcheck probe",
+)

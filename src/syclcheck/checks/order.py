@@ -1,0 +1,101 @@
+"""Every check, in the order in which they run. The first to account for a problem reports it, so the order is blame."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from ..errors import BadInput, suggestion
+from . import capabilities, context_build, expectations
+from .application import device_images, global_queue
+from .check import Check
+from .multi_device import device0, identity, link, ocloc, peer_copy, shared_context, v2_adapter
+from .setup import (
+    access,
+    adapters,
+    affinity,
+    devices,
+    filters,
+    gpu_driver,
+    kernel_driver,
+    registration,
+    runtime,
+    unseen_drivers,
+)
+
+# What can keep a device from SYCL, from the kernel up.
+LINKS = (
+    access.WSL,
+    kernel_driver.KERNEL_TOO_OLD,
+    kernel_driver.KERNEL_6_8,
+    kernel_driver.I915_VS_XE,
+    kernel_driver.SMALL_BAR,
+    access.RENDER_PERMISSION,
+    access.CONTAINER_BY_PATH,
+    kernel_driver.LEGACY_GPU,
+    runtime.MIXED_RUNTIMES,
+    runtime.OLD_LIBSTDCXX,
+    runtime.RUNTIME_NOT_FOUND,
+    gpu_driver.DRIVER_PARTS_MISMATCH,  # Before icd-crash, whose advice would unregister Intel's own driver.
+    registration.ICD_CRASH,
+    gpu_driver.NO_LEVEL_ZERO,
+    gpu_driver.LEVEL_ZERO_TOO_OLD,
+    adapters.ADAPTER_DEPENDENCY,
+    adapters.CUDA_HIP_ADAPTER,
+    unseen_drivers.WINDOWS_COMPAT_PACK,
+    registration.DUPLICATE_ICD,
+    unseen_drivers.CONDA_ICD,
+    unseen_drivers.UNREGISTERED_ICD,
+)
+FILTERS = (
+    filters.DEVICE_SELECTOR,
+    filters.DEVICE_FILTER,
+    affinity.AFFINITY_MASK,
+    affinity.FLAT_HIERARCHY,
+)
+# Whether the devices work. What would make a later experiment fail comes before it.
+BEHAVIOUR = (
+    v2_adapter.LEVEL_ZERO_V2,
+    shared_context.MULTI_GPU_CONTEXT_REGRESSION,
+    context_build.CONTEXT_BUILD,
+    context_build.JIT_FAILURE,
+    device0.DEVICE0_ONLY_BUILD,
+    identity.DEVICE_IDENTITY,
+    link.LINK_DUPLICATE_DEVICES,
+    peer_copy.PEER_COPY,
+    ocloc.OCLOC_TOO_OLD,
+    ocloc.OCLOC_MIXED_GPUS,
+    device_images.NO_DEVICE_IMAGE,
+    global_queue.GLOBAL_QUEUE,
+)
+# Worth knowing about devices that work.
+NOTES = (
+    capabilities.IGPU_DGPU,
+    capabilities.OPENCL_FALLBACK,
+    capabilities.FP64,
+    capabilities.ALLOC_4GB,
+    capabilities.PERSISTENT_CACHE,
+    capabilities.FREE_MEMORY_QUERY,
+    capabilities.DEVICE_LIMITS,
+    kernel_driver.GPU_HANG,
+)
+EXPECTATIONS = expectations.EXPECTATIONS
+
+SETUP = (*LINKS, *FILTERS)
+FOR_LISTING = (*SETUP, devices.DEVICES_FOUND)
+ALL = (*FOR_LISTING, *BEHAVIOUR, *NOTES, EXPECTATIONS)
+BY_ID = {check.id: check for check in ALL}
+
+# The checks that options stand for: --assume-gpus, --peer-copy and `app --run`.
+REPLAYABLE = (ocloc.OCLOC_TOO_OLD, ocloc.OCLOC_MIXED_GPUS)
+PEER_COPY = peer_copy.PEER_COPY
+NEEDS_A_RUN = global_queue.GLOBAL_QUEUE
+
+
+def named(ids: Iterable[str], where: str) -> list[Check]:
+    """`where` says in an error where the user named them."""
+    wanted = list(ids)
+    for check_id in wanted:
+        if check_id not in BY_ID:
+            hint = suggestion(check_id, BY_ID) or " `syclcheck explain` lists them."
+            raise BadInput(f"{where}: there is no check '{check_id}'.{hint}")
+    return [check for check in ALL if check.id in wanted]

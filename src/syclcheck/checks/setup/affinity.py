@@ -1,0 +1,116 @@
+"""The variables of Intel's GPU driver that hide GPUs, or change how their tiles are counted."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from ...advice.steps import SetVariable, fix
+from ...knowledge import variables
+from ...knowledge.variables import HIERARCHY, SELECTOR
+from ...model.findings import Status
+from ...model.physical import card_of, ids_of
+from ...phrases import counted
+from ..check import Check, Guess, Verdict, github
+from ..scope import Scope
+from .filtering import hides, rejection, valid_filter
+
+MASK = variables.AFFINITY_MASK
+VALID_MASK = re.compile(r"\d+(\.\d+){0,2}(,\d+(\.\d+){0,2})*")
+HIERARCHIES = ("COMPOSITE", "FLAT", "COMBINED")
+ASKS_FOR_SUB_DEVICES = re.compile(r"[\d*]\.[\d*]")
+
+
+def affinity_mask(scope: Scope) -> Iterator[Verdict]:
+    """The mask is malformed, hides every GPU, or is a choice that is worth a word."""
+    value = scope.variables.get(MASK)
+    if not value or value == "default" or not scope.has_intel_gpu:
+        return
+    hides_all = bool(scope.hidden_by(MASK)) and not any(d.is_intel_gpu for d in scope.known if d.hidden_by != MASK)
+    # A scheduler gives a CPU job a mask that names no GPU.
+    is_meant = bool(scope.host.scheduler and scope.devices)
+    if not VALID_MASK.fullmatch(value):
+        yield _mistaken(scope, f"{MASK}={value} is not a comma-separated list of N or N.M.", hides_all)
+    elif hides_all and not is_meant:
+        yield _mistaken(scope, f"{MASK}={value} names no GPU that exists.", hides_all)
+    else:
+        yield _chosen(scope)
+
+
+def _mistaken(scope: Scope, summary: str, hides_all: bool) -> Verdict:
+    hidden = scope.hidden_by(MASK)
+    matters = not scope.devices or any(device.is_discrete for device in hidden)
+    status: Status = "fail" if hides_all and matters else "warn"
+    evidence = [rejection(scope, MASK), hides(hidden)]
+    return Verdict(status, summary, evidence, devices=ids_of(hidden), remedy={MASK: None} if hidden else None)
+
+
+def _chosen(scope: Scope) -> Verdict:
+    verdict = valid_filter(scope, MASK)
+    if SELECTOR not in scope.variables:
+        return verdict
+    note = f"{SELECTOR} is set as well, and its numbers count only the GPUs that the mask leaves."
+    return replace(verdict, evidence=[*verdict.evidence, note], fixes=verdict.fixes or [fix("Set one of the two.")])
+
+
+def flat_hierarchy(scope: Scope) -> Iterator[Verdict]:
+    """A card of several tiles shows as one device or as several, which changes every number."""
+    if not scope.has_intel_gpu:
+        return
+    mode = scope.variables.get(HIERARCHY)
+    if mode is not None and mode not in HIERARCHIES:
+        summary = f"{HIERARCHY}={mode} is none of {', '.join(HIERARCHIES)}, so the driver ignores it."
+        meant = mode.upper() if mode.upper() in HIERARCHIES else None
+        yield Verdict("warn", summary, fixes=[fix(SetVariable(HIERARCHY, meant))])
+        return
+    roots = [device for device in scope.known if device.backend == "level_zero" and device.tile is None]
+    devices, cards = len({device.physical_id for device in roots}), len(set(map(card_of, roots)))
+    if cards == devices:
+        return
+    if ASKS_FOR_SUB_DEVICES.search(scope.variables.get(SELECTOR, "")):
+        summary = f"{SELECTOR} asks for sub-devices, but each tile is already a device of its own."
+        yield Verdict("warn", summary, remedy={HIERARCHY: "COMPOSITE"})
+    else:
+        summary = (
+            f"There are {devices} devices on {counted(cards, 'card')}, one per tile ({HIERARCHY} is {mode or 'unset'})."
+        )
+        yield Verdict("info", summary, fixes=[fix("For one device per card:", SetVariable(HIERARCHY, "COMPOSITE"))])
+
+
+def tiles_in_listing(scope: Scope) -> Iterator[Guess]:
+    tiles = [gpu for gpu in scope.gpus if gpu.backend == "level_zero" and "Max 1550" in (gpu.name or "")]
+    if len(tiles) > 1:
+        yield Guess(20, "A Max 1550 has two tiles, which may be listed as two devices.", ids_of(tiles))
+
+
+AFFINITY_MASK = Check(
+    id="affinity-mask",
+    title="ZE_AFFINITY_MASK is wrong, or set too late",
+    symptom="Work lands on the wrong GPU, GPUs are missing, or oneCCL's ranks hang.",
+    cause="The driver reads the mask once, at start-up, and it renumbers the GPUs under ONEAPI_DEVICE_SELECTOR.",
+    fix="Set one of the two variables, before the program starts, to numbers that exist.",
+    links=github("intel/torch-xpu-ops#2089"),
+    on_machine=affinity_mask,
+    signs={r"ZE_AFFINITY_MASK": 38, r"narrow device affinity mask": 80},
+    hints={
+        (
+            r"ONEAPI_DEVICE_SELECTOR|os\.environ|device.?count|wrong (gpu|device)|\bhang|"
+            r"out of range|invalid device"
+        ): 20
+    },
+)
+
+FLAT_HIERARCHY = Check(
+    id="flat-hierarchy",
+    title="ZE_FLAT_DEVICE_HIERARCHY changes device counts and numbers",
+    symptom="A Max 1550 shows as two devices, or as one; N.M selectors match nothing.",
+    cause="FLAT and COMBINED show each tile as a device; COMPOSITE shows the card, with tiles as sub-devices.",
+    fix="Set it to FLAT, COMPOSITE or COMBINED explicitly.",
+    links=github("oneapi-src/level-zero#121"),
+    on_machine=flat_hierarchy,
+    on_listing=tiles_in_listing,
+    signs={r"ZE_FLAT_DEVICE_HIERARCHY": 42, r"not partitionable|does not support .*partition": 40},
+    hints={r"Max 1550|\bPVC\b|\btiles?\b|sub-?devices": 20},
+)

@@ -1,0 +1,108 @@
+"""Whether SYCL lists a device at all. It has the last word on whatever no link of the chain accounts for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from ...advice.steps import fix, run
+from ...knowledge.gpus import is_banned
+from ...model.devices import Device
+from ...model.physical import card_of, group_by, ids_of
+from ...model.snapshot import SyclListing
+from ...phrases import counted, listed
+from ..check import COMPUTE_RUNTIME, Check, Verdict, github
+from ..controls import NOT_TESTED, inconclusive
+from ..problems import LISTING_DIED, NO_DEVICE, unloadable
+from ..scope import Scope
+from ..wording import message_of, what_happened
+from .losses import lost
+
+GET_A_DRIVER = "Install the driver of your GPU, or Intel's CPU driver (intel-opencl-rt)."
+
+
+def devices_found(scope: Scope) -> Iterator[Verdict]:
+    """What SYCL lists, or how the asking went wrong."""
+    listing = scope.listing
+    if not listing:
+        yield NOT_TESTED
+        return
+    if listing.failure and not listing.failure.is_fault:
+        yield inconclusive(listing.failure)
+        return
+    death = _death(scope, listing)
+    yield from filter(None, [death, _undescribed(scope, listing)])
+    if scope.devices:
+        yield Verdict("pass", f"SYCL lists {census(scope.devices)}.", devices=ids_of(scope.devices))
+    if death:
+        return
+    if not scope.devices:
+        yield _no_device(scope, listing)
+    elif scope.lost_gpus:
+        advice = fix("Make a report, and attach it to an issue:", run("syclcheck", "report"))
+        yield lost(scope, scope.lost_gpus, "SYCL does not list it, and no broken link was found", fixes=[advice])
+
+
+def census(devices: Sequence[Device]) -> str:
+    """As in "12 GPUs on 6 cards and 1 CPU"."""
+    parts = []
+    for kind, same in group_by(devices, lambda device: device.type).items():
+        count, cards = len({device.physical_id for device in same}), len(set(map(card_of, same)))
+        on_cards = f" on {counted(cards, 'card')}" if cards < count else ""
+        parts.append(counted(count, kind.upper() if kind in ("cpu", "gpu") else kind) + on_cards)
+    return listed(parts)
+
+
+def _death(scope: Scope, listing: SyclListing) -> Verdict | None:
+    level_zero = scope.discovery.level_zero
+    if level_zero and level_zero.died:
+        summary = f"Asked for its devices, the Level Zero driver {what_happened(level_zero.failure)}"
+        advice = fix("Reinstall the Level Zero loader and driver.")
+        return Verdict("fail", summary, fixes=[advice], project=COMPUTE_RUNTIME, about=unloadable([level_zero]))
+    if listing.died:
+        return Verdict("fail", f"Asked for its devices, SYCL {what_happened(listing.failure)}", about=[LISTING_DIED])
+    return None
+
+
+def _undescribed(scope: Scope, listing: SyclListing) -> Verdict | None:
+    second_try = scope.discovery.without_dying_drivers
+    description = (second_try.as_set if second_try else listing).description
+    if description.ok:
+        return None
+    summary = f"Asked about its devices, SYCL {what_happened(description.failure)}"
+    return Verdict("fail" if description.died else "error", summary)
+
+
+def _no_device(scope: Scope, listing: SyclListing) -> Verdict:
+    lost_ids = [gpu.id for gpu in scope.lost_gpus]
+    causes = [earlier.verdict for earlier in scope.earlier_about(lost_ids)]
+    evidence = [message_of(listing.failure), *map(_why_not_listed, scope.driver_only)]
+    evidence += [cause.summary for cause in causes] or [f"{gpu.label} is not listed." for gpu in scope.lost_gpus]
+    # oneAPI 2025.0 throws this where an OpenCL loader is installed and has no driver to load.
+    found_none = listing.ok or (not scope.driver_only and "INVALID_VALUE" in message_of(listing.failure))
+    if not found_none:
+        summary, advice = "SYCL stops with an error when asked for its devices.", "Act on the runtime's message."
+    elif scope.driver_only or scope.hidden or scope.lost_gpus or scope.icds:
+        summary, advice = "SYCL lists no device.", GET_A_DRIVER
+    else:
+        summary, advice = "SYCL lists no device. No driver is installed.", GET_A_DRIVER
+    fixes = next((cause.fixes for cause in causes if cause.fixes), [fix(advice)])
+    return Verdict("fail", summary, evidence, fixes, lost_ids, about=[NO_DEVICE])
+
+
+def _why_not_listed(device: Device) -> str:
+    if device.hidden_by:
+        return f"{device.name}: its OpenCL driver is not registered."
+    if is_banned(device.platform):
+        return f"{device.name}: DPC++ leaves out the OpenCL platform '{device.platform}' by design."
+    return f"{device.name}: its driver lists it, but this runtime does not take it."
+
+
+DEVICES_FOUND = Check(
+    id="devices-found",
+    title="SYCL lists no usable device",
+    symptom="sycl-ls prints nothing and exits 0; programs throw 'No device of requested type available'.",
+    cause="A link is broken between the hardware and SYCL. The other set-up checks name which.",
+    fix=GET_A_DRIVER,
+    links=github("intel/llvm#22313"),
+    on_machine=devices_found,
+)

@@ -1,0 +1,52 @@
+"""What the checks of variables that hide devices share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...advice.steps import fix
+from ...knowledge.variables import SELECTOR
+from ...model.devices import Device
+from ...model.physical import ids_of
+from ...phrases import counted, listed
+from ..check import Verdict
+from ..problems import NO_DEVICE
+from ..scope import Scope
+from ..wording import what_happened
+
+
+def hides(devices: Sequence[Device]) -> str:
+    return f"Hidden: {listed(device.label for device in devices)}" if devices else ""
+
+
+def rejection(scope: Scope, variable: str) -> str:
+    """The runtime's words, if it refuses to list devices until this variable is lifted."""
+    if not scope.discovery.sycl:
+        return ""
+    before = scope.discovery.sycl.as_set
+    for lifted in scope.discovery.sycl.lifted:
+        if lifted.variable == variable and before.fault and lifted.listing.ok:
+            return f"With it set, SYCL {what_happened(before.fault)}"
+        before = lifted.listing
+    return ""
+
+
+def valid_filter(scope: Scope, variable: str) -> Verdict:
+    """A filter that means what it says is the user's choice, unless it leaves nothing."""
+    setting, hidden = f"{variable}={scope.variables[variable]}", scope.hidden_by(variable)
+    if not hidden:
+        return Verdict("pass", f"{setting} hides no device.")
+    # Filters are lifted from the outermost in, so the first hidden device belongs to the one that took the last away.
+    if scope.devices or scope.hidden[0].hidden_by != variable:
+        summary = f"{setting} hides {counted(len(hidden), 'device')}."
+        return Verdict("info", summary, [hides(hidden)], devices=ids_of(hidden))
+    choices = [device.selector for device in hidden if device.selector and variable == SELECTOR]
+    return Verdict(
+        "fail",
+        f"{setting} leaves no device.",
+        [hides(hidden)],
+        [fix(f"The values that pick a device here are {listed(choices)}.")] if choices else [],
+        ids_of(hidden),
+        remedy={variable: None},
+        about=[NO_DEVICE] if scope.no_usable_device else [],
+    )

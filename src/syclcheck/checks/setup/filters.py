@@ -1,0 +1,199 @@
+"""SYCL's own variables that hide devices."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from ...advice.steps import SetVariable, fix, set_variables
+from ...knowledge import variables
+from ...knowledge.variables import ALLOWLIST, SELECTOR
+from ...model import selector
+from ...model.devices import Device
+from ...model.findings import Status
+from ...model.physical import group_by, ids_of
+from ...model.results import VariableChanges
+from ...phrases import listed
+from ..check import Check, Guess, Verdict, github
+from ..listings import lacks_gpu
+from ..scope import Scope
+from .filtering import hides, rejection, valid_filter
+
+OBSOLETE = (variables.DEVICE_FILTER, "SYCL_BE")
+# As dpctl and llama.cpp print a device.
+BACKEND_TYPE_NUMBER = re.compile(r"(?:ext_oneapi_)?(?P<backend>\w+):(?P<type>cpu|gpu):(?P<number>\d{1,4})")
+
+
+def device_selector(scope: Scope) -> Iterator[Verdict]:
+    """Compares what the selector and the allowlist say with what the runtime makes of them."""
+    if SELECTOR in scope.variables:
+        yield _selector(scope, scope.variables[SELECTOR])
+    if scope.variables.get(ALLOWLIST):
+        yield _allowlist(scope)
+    elif SELECTOR not in scope.variables and scope.tests_sycl:
+        yield Verdict("pass", "No selector is set.")
+
+
+def _allowlist(scope: Scope) -> Verdict:
+    if not (refusal := rejection(scope, ALLOWLIST)):
+        return valid_filter(scope, ALLOWLIST)
+    form = fix("Its form is Key:Value,Key:Value|..., with exact keys such as BackendName and DeviceType.")
+    return Verdict("fail", f"{ALLOWLIST} is not valid.", [refusal], [form], remedy={ALLOWLIST: None})
+
+
+def _selector(scope: Scope, value: str) -> Verdict:
+    try:
+        targets = selector.parse(value, _selects_fpga(scope))
+    except selector.Mistake as mistake:
+        return _invalid(scope, value, mistake)
+    return _mishandled(scope, value, targets) or _naming_absent(scope, value, targets) or valid_filter(scope, SELECTOR)
+
+
+def _selects_fpga(scope: Scope) -> bool:
+    return not scope.abi or scope.abi.selects_fpga
+
+
+def _invalid(scope: Scope, value: str, mistake: selector.Mistake) -> Verdict:
+    pointed_at = f"{SELECTOR}={value}\n{' ' * (len(SELECTOR) + 1)}{mistake.pointer}"
+    corrected = _corrected(scope, value)
+    if scope.devices or not scope.tests_sycl:
+        summary = f"{SELECTOR} is not valid, and most releases reject it: {mistake}."
+        return Verdict("warn", summary, [pointed_at], [fix(SetVariable(SELECTOR, corrected))])
+    hidden = scope.hidden_by(SELECTOR)
+    evidence = [pointed_at, rejection(scope, SELECTOR), hides(hidden)]
+    summary = f"{SELECTOR} is not valid: {mistake}."
+    return Verdict("fail", summary, evidence, devices=ids_of(hidden), remedy={SELECTOR: corrected})
+
+
+def _corrected(scope: Scope, value: str) -> str | None:
+    """In backend:type:N, the number counts that type alone, whereas a selector counts the whole backend."""
+    corrected = selector.correct(value, _selects_fpga(scope))
+    if not (named := BACKEND_TYPE_NUMBER.fullmatch(value.lower())):
+        return corrected
+    of_that_type = [d.selector for d in scope.known if (d.backend, d.type) == named.group("backend", "type")]
+    number = int(named["number"])
+    return of_that_type[number] if corrected not in of_that_type and number < len(of_that_type) else corrected
+
+
+def _mishandled(scope: Scope, value: str, targets: list[selector.Target]) -> Verdict | None:
+    """2024.2 refuses terms with '!', and later releases drop a whole backend for `!backend:N`."""
+    hidden, refusal = scope.hidden_by(SELECTOR), rejection(scope, SELECTOR)
+    meant = [device for device in scope.known if device.selector and _admits(targets, device)]
+    dropped = [device for device in meant if device in hidden]
+    if not refusal and not dropped:
+        return None
+    how = "rejects it" if refusal else f"also hides {listed(ids_of(dropped))}"
+    status: Status = "fail" if not scope.devices or any(device.is_discrete for device in dropped) else "warn"
+    summary = f"{SELECTOR}={value} is valid, but this release {how}."
+    remedy: VariableChanges = {SELECTOR: _spelt_out(meant) or None}
+    return Verdict(status, summary, [refusal, hides(hidden)], devices=ids_of(hidden), remedy=remedy)
+
+
+def _admits(targets: list[selector.Target], device: Device) -> bool:
+    return selector.shows(targets, device.backend, device.type, int(_number(device)))
+
+
+def _number(device: Device) -> str:
+    return device.id.partition(":")[2]
+
+
+def _spelt_out(devices: list[Device]) -> str:
+    by_backend = group_by(devices, lambda device: device.backend)
+    return ";".join(f"{backend}:{','.join(map(_number, same))}" for backend, same in by_backend.items())
+
+
+def _naming_absent(scope: Scope, value: str, targets: list[selector.Target]) -> Verdict | None:
+    """A number that no device has is harmless, unless it costs a backend all its devices."""
+    numbered = [f"{t.backend}:{t.path[0]}" for t in targets if isinstance(t.path[0], int) and t.backend != "*"]
+    absent = [term for term in numbered if term not in {device.selector for device in scope.known}]
+    if not absent or not scope.devices:
+        return None
+    summary = f"{SELECTOR}={value} names {listed(absent)}, and there is no such device."
+    hidden = scope.hidden_by(SELECTOR)
+    emptied_backends = {term.partition(":")[0] for term in absent} - {device.backend for device in scope.devices}
+    emptied = [device for device in hidden if device.backend in emptied_backends]
+    if not emptied:
+        return replace(valid_filter(scope, SELECTOR), status="info", summary=summary)
+    status: Status = "fail" if any(device.is_discrete for device in emptied) else "warn"
+    advice = fix(f"Name one that exists: {listed(ids_of(emptied))}.")
+    return Verdict(status, summary, [hides(hidden)], [advice], ids_of(hidden))
+
+
+def selector_in_listing(scope: Scope) -> Iterator[Guess]:
+    if (value := scope.variables.get(SELECTOR)) is None:
+        return
+    try:
+        selector.parse(value)
+    except selector.Mistake as mistake:
+        corrected = selector.correct(value)
+        advice = f"It may be meant as '{corrected}'." if corrected else "Unset it."
+        yield Guess(85, f"{SELECTOR}={value} is not valid: {mistake}. {advice}")
+        return
+    if lacks_gpu(scope):
+        yield Guess(45, f"No GPU is listed under {SELECTOR}={value}.")
+    elif scope.devices:
+        yield Guess(10, f"The listing is filtered by {SELECTOR}={value}, so devices may be hidden.")
+
+
+def device_filter(scope: Scope) -> Iterator[Verdict]:
+    """The variables that the selector replaced are obeyed by some releases and ignored by others."""
+    in_use = [name for name in OBSOLETE if scope.variables.get(name)]
+    for variable in in_use:
+        yield _obsolete(scope, variable)
+    if scope.tests_sycl and not in_use:
+        yield Verdict("pass", "No obsolete filter is set.")
+
+
+def _obsolete(scope: Scope, variable: str) -> Verdict:
+    value = scope.variables[variable]
+    hidden, refusal = scope.hidden_by(variable), rejection(scope, variable)
+    changes: VariableChanges = {variable: None}
+    terms = value.lower().replace("pi_", "").replace("level0", "level_zero").replace(",", ";")
+    if SELECTOR not in scope.variables and (translated := selector.correct(terms, _selects_fpga(scope))):
+        changes[SELECTOR] = translated
+    if (hidden or refusal) and not scope.devices:
+        summary = f"{variable}={value} is obsolete, and leaves no device."
+        return Verdict("fail", summary, [refusal, hides(hidden)], remedy=changes)
+    effect = "later releases ignore it" if hidden else "it hides nothing here"
+    return Verdict(
+        "warn", f"{variable}={value} is obsolete: {effect}.", [hides(hidden)], [fix(*set_variables(changes))]
+    )
+
+
+DEVICE_SELECTOR = Check(
+    id="device-selector",
+    title="ONEAPI_DEVICE_SELECTOR or SYCL_DEVICE_ALLOWLIST is wrong",
+    symptom="'Too many colons', 'Incomplete selector!', 'No device of requested type', or an empty sycl-ls.",
+    cause="The value is not backend:devices, has stray quotes, is empty, or names a device that does not exist.",
+    fix=("Use level_zero:2, hip:* or a quoted 'opencl:cpu;level_zero:*'. `syclcheck list` shows each device's value."),
+    links=github("uxlfoundation/oneDPL#979", "intel/llvm#7967"),
+    on_machine=device_selector,
+    on_listing=selector_in_listing,
+    signs={
+        r"Too many colons|Incomplete selector|ONEAPI_DEVICE_SELECTOR.{0,3} parsing error": 96,
+        r"error parsing (selector|(sub-)*device)": 96,
+        r"Backend is required but missing|negative.{0,14} filters must appear|Empty input (before|after)": 96,
+        r"Invalid value for ONEAPI_DEVICE_SELECTOR|(unrecognized|invalid|malformed) .*SYCL_DEVICE_ALLOWLIST": 96,
+        r"sub-devices? can(.t| only) be requested|device is not partitionable|missing .* in filter term": 80,
+        r"(opencl|level_zero|cuda|hip):\S+: command not found": 85,
+        r"No device of requested type|DEVICE_NOT_FOUND": 31,
+    },
+    hints={r"ONEAPI_DEVICE_SELECTOR|SYCL_DEVICE_ALLOWLIST": 25},
+)
+
+DEVICE_FILTER = Check(
+    id="device-filter",
+    title="The obsolete SYCL_DEVICE_FILTER is set",
+    symptom="'SYCL_DEVICE_FILTER is deprecated', or other devices than were asked for.",
+    cause="ONEAPI_DEVICE_SELECTOR replaced it, with another grammar. Releases from 2025 ignore it silently.",
+    fix="Unset it, and set ONEAPI_DEVICE_SELECTOR instead.",
+    links=github("intel/llvm#7967"),
+    on_machine=device_filter,
+    signs={
+        r"(SYCL_DEVICE_FILTER|SYCL_BE).*(deprecated|no longer|conjunction)": 92,
+        r"conjunction with SYCL_DEVICE_FILTER|Invalid device filter": 92,
+        r"SYCL_DEVICE_FILTER|\bSYCL_BE=": 48,
+    },
+)

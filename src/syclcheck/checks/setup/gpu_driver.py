@@ -1,0 +1,195 @@
+"""Intel's user-mode GPU driver, and the Level Zero loader."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from ...advice.steps import fix, install_driver
+from ...knowledge.distributions import DRIVER_RELEASES, Part
+from ...knowledge.libraries import LEVEL_ZERO_DRIVER as DRIVER
+from ...knowledge.libraries import LEVEL_ZERO_LOADER as LOADER
+from ...model.results import LibraryLoad
+from ...model.snapshot import DriverListing
+from ...phrases import listed
+from ..check import COMPUTE_RUNTIME, Check, Guess, Verdict, github
+from ..listings import NO_GPU, ONLY_CLINFO, is_filtered, lacks_gpu
+from ..problems import broken, unloadable
+from ..scope import Scope
+from ..wording import device_names, message_of, what_happened
+from .adapters import adapter_failures
+from .losses import lost
+
+OTHER_DRIVERS = "ZE_ENABLE_ALT_DRIVERS"
+REINSTALL = fix(
+    f"Reinstall the driver, IGC and gmmlib together from one source, and remove other copies: {DRIVER_RELEASES}"
+)
+
+
+def driver_parts_mismatch(scope: Scope) -> Iterator[Verdict]:
+    """The driver needs the compiler (IGC) and the memory library (gmmlib) of its own release."""
+    loads = [load for load in scope.driver_loads if _is_intels_driver(scope, load)]
+    aborted, refused = list(filter(_aborted, loads)), list(filter(_did_not_load, loads))
+    compilers = [load for load in scope.experiments.compiler_loads if load.fault]
+    if aborted or refused:
+        yield _does_not_start(scope, aborted, refused)
+    elif compilers:
+        yield _has_no_compiler(scope, compilers)
+    elif any(device.is_intel_gpu for device in scope.known):
+        yield Verdict("pass", "Intel's GPU driver loads.")
+
+
+def _is_intels_driver(scope: Scope, load: LibraryLoad) -> bool:
+    return load is scope.discovery.level_zero or "igdrcl" in load.library or "ze_intel_gpu" in load.library
+
+
+def _aborted(load: LibraryLoad) -> bool:
+    return bool(load.failure and load.failure.is_death and "Abort was called" in load.failure.log)
+
+
+def _did_not_load(load: LibraryLoad) -> bool:
+    failure = load.failure
+    return bool(failure and failure.kind == "failed" and failure.step == "load" and failure.library != LOADER)
+
+
+def _parts(scope: Scope) -> list[str]:
+    return [f"{name}: {path}" for name, path in scope.host.libraries.items() if re.match("libig|libze_intel", name)]
+
+
+def _does_not_start(scope: Scope, aborted: list[LibraryLoad], refused: list[LibraryLoad]) -> Verdict:
+    faults = [*aborted, *refused]
+    reason = f"Intel's GPU driver {'aborts as it starts' if aborted else 'does not load'}"
+    evidence = [*(what_happened(load.failure) for load in faults), *_parts(scope)]
+    verdict = lost(scope, scope.lost_gpus, reason, evidence, [REINSTALL])
+    status = "fail" if aborted else verdict.status  # An abort takes every program down, whichever device it wants.
+    return replace(verdict, status=status, about=verdict.about or unloadable(faults), explains=unloadable(faults))
+
+
+def _has_no_compiler(scope: Scope, compilers: list[LibraryLoad]) -> Verdict:
+    failed = [device for run in scope.experiments.driver_runs if run.build.fault for device in run.build.context]
+    summary = f"The GPU driver cannot load its compiler, so no kernel builds on {listed(failed)}."
+    evidence = [*(message_of(load.failure) for load in compilers), *_parts(scope)]
+    return Verdict("fail", summary, evidence, [REINSTALL], failed, about=unloadable(compilers), explains=broken(failed))
+
+
+def no_level_zero(scope: Scope) -> Iterator[Verdict]:
+    """Level Zero's loader or driver is not installed, or is installed and does not list a GPU."""
+    listing = scope.discovery.level_zero
+    if not scope.lost_gpus:
+        if any(device.backend == "level_zero" for device in scope.seen_by_any):
+            yield Verdict("pass", "Level Zero reaches each Intel GPU.")
+    elif missing := _missing_libraries(scope):
+        yield _not_installed(scope, missing)
+    elif listing and not listing.died and not any(device.backend == "level_zero" for device in scope.driver_only):
+        yield _not_listed(scope, listing)
+
+
+def _missing_libraries(scope: Scope) -> list[str]:
+    listing, libraries = scope.discovery.level_zero, scope.host.libraries
+    has_loader = listing or LOADER in libraries
+    has_driver = (listing and listing.device_count) or any(name.startswith("libze_intel_gpu") for name in libraries)
+    return [name for name, is_there in ((LOADER, has_loader), (DRIVER, has_driver)) if not is_there]
+
+
+def _not_installed(scope: Scope, missing: list[str]) -> Verdict:
+    parts = [Part.LEVEL_ZERO_LOADER] if missing == [LOADER] else [Part.LEVEL_ZERO_LOADER, Part.LEVEL_ZERO_DRIVER]
+    if DRIVER in missing and not any(gpu.through_opencl for gpu in scope.lost_gpus):
+        parts.append(Part.OPENCL_DRIVER)
+    reason = f"{listed(missing)} {'are' if len(missing) > 1 else 'is'} not installed"
+    return lost(scope, scope.lost_gpus, reason, fixes=[fix(install_driver(*parts))])
+
+
+def _not_listed(scope: Scope, listing: DriverListing) -> Verdict:
+    libraries = scope.host.libraries
+    evidence = [message_of(listing.failure), *(f"{n}: {libraries[n]}" for n in (LOADER, DRIVER) if n in libraries)]
+    if scope.variables.get(OTHER_DRIVERS):
+        verdict = lost(scope, scope.lost_gpus, f"{OTHER_DRIVERS} puts another driver in place of Intel's", evidence)
+        return replace(verdict, remedy={OTHER_DRIVERS: None})
+    advice = fix(f"Update the driver, which may be older than the GPU: {DRIVER_RELEASES}")
+    return lost(scope, scope.lost_gpus, "the Level Zero driver is installed but does not list it", evidence, [advice])
+
+
+def no_level_zero_in_listing(scope: Scope) -> Iterator[Guess]:
+    if lacks_gpu(scope):
+        yield Guess(45, ONLY_CLINFO) if scope.driver_only else Guess(30, NO_GPU)
+        return
+    pasted = scope.snapshot.pasted
+    lists_sycl = pasted and pasted.complete and any(name != "clinfo" for name in pasted.formats)
+    opencl = [gpu for gpu in scope.gpus if gpu.is_intel_gpu and gpu.backend == "opencl"]
+    level_zero = [gpu.physical_id for gpu in scope.gpus if gpu.backend == "level_zero"]
+    if lists_sycl and not is_filtered(scope) and len(opencl) > len(level_zero):
+        alone = [gpu for gpu in opencl if gpu.physical_id not in level_zero]
+        reason = f"{device_names(alone)} is listed under OpenCL but not under Level Zero."
+        yield Guess(70, reason, [gpu.id for gpu in alone])
+
+
+def level_zero_too_old(scope: Scope) -> Iterator[Verdict]:
+    """SYCL's adapter imports functions that the installed loader does not have."""
+    messages = [message_of(load.failure) for load in adapter_failures(scope, "level_zero")]
+    too_old = [message for message in messages if "undefined symbol: ze" in message]
+    if too_old and scope.lost_gpus:
+        evidence = [too_old[0], f"{LOADER}: {scope.host.libraries.get(LOADER)}"]
+        fixes = [
+            fix("Upgrade the loader and the driver:", install_driver(Part.LEVEL_ZERO_LOADER, Part.LEVEL_ZERO_DRIVER)),
+            fix(f"If your distribution has none that is new enough: {DRIVER_RELEASES}"),
+        ]
+        yield lost(scope, scope.lost_gpus, "the Level Zero loader is older than this runtime needs", evidence, fixes)
+
+
+DRIVER_PARTS_MISMATCH = Check(
+    id="driver-parts-mismatch",
+    title="The GPU driver, its compiler and gmmlib do not match",
+    symptom="'Abort was called at N line in file' naming gmm_helper or built_ins; even clinfo dies.",
+    cause=("Each compute-runtime release needs its own IGC and gmmlib. Partial upgrades and mixed sources break that."),
+    fix="Reinstall the whole set from one source, and remove copies in /usr/local.",
+    links=github("intel/compute-runtime#657", "intel/compute-runtime#861"),
+    project=COMPUTE_RUNTIME,
+    on_machine=driver_parts_mismatch,
+    signs={
+        r"gmm_helper/|built_ins/|gmm_(interface|client_context)|compiler_interface\.(cpp|inl)": 85,
+        r"Abort was called at": 58,
+        r"lib(igdgmm|igc|igdfcl|opencl-clang)[\w.]*:? (cannot open|=> not found|undefined symbol)": 88,
+        r"(igc|gmm).*(incompatible|version mismatch)|Installed Compiler Library .* is incompatible": 80,
+        r"Depends: (libigdgmm|intel-igc|libigc|libigdfcl|intel-gmmlib)": 75,
+        r"ERROR_DEPENDENCY_UNAVAILABLE|COMPILER_NOT_AVAILABLE": 55,
+    },
+)
+
+NO_LEVEL_ZERO = Check(
+    id="no-level-zero",
+    title="The GPU is not reached through Level Zero",
+    symptom=("No level_zero:gpu line; 'libze_intel_gpu.so.1: cannot open shared object file'; '0 Drivers Discovered'."),
+    cause="The Level Zero loader and driver are packages of their own, apart from OpenCL's and from the toolkit.",
+    fix="Install the Level Zero loader and Intel's Level Zero driver. `syclcheck probe` names your system's packages.",
+    links=github("intel/compute-runtime#832", "intel/llvm#22313"),
+    affects="Programs that need Level Zero, such as PyTorch XPU.",
+    on_machine=no_level_zero,
+    on_listing=no_level_zero_in_listing,
+    signs={
+        r"libze_(intel_gpu|loader)\.so[\d.]*.?:? (cannot open|=> not found|not found)": 92,
+        r"\b0 Drivers Discovered|ze_loader\.dll.*(not found|missing)": 85,
+        r"DeviceList is empty": 70,
+        r"zeInit.*(fail|error|78000001|2013265921)|(level.?zero|L0) .*init\w* (fail|error)": 55,
+        r"ERROR_UNINITIALIZED|UR adapter initialization failed": 40,
+        r"XPU device count is zero|No XPU devices|XPU is not available|No platforms found": 34,
+        r"No device of requested type|DEVICE_NOT_FOUND|Number of platforms 0": 32,
+        r"can not find preferred GPU platform": 32,
+    },
+)
+
+LEVEL_ZERO_TOO_OLD = Check(
+    id="level-zero-too-old",
+    title="The Level Zero loader is older than the runtime's adapter",
+    symptom="'failed to load adapter ... undefined symbol: zeDeviceGetRootDevice', or sycl-ls crashes.",
+    cause="The adapter imports functions that the installed loader does not have.",
+    fix="Upgrade the Level Zero loader and driver together.",
+    links=github("intel/compute-runtime#818"),
+    on_machine=level_zero_too_old,
+    signs={
+        r"undefined (symbol:?|reference to) .?ze[sltr]?[a-z]{4}": 95,
+        r"ZE_RESULT_ERROR_UNSUPPORTED_VERSION": 55,
+        r"segmentation fault.*sycl-ls|sycl-ls.*\s+segmentation fault": 45,
+    },
+)

@@ -1,0 +1,258 @@
+"""The first links of the chain: the kernel's driver, and how the card is set up on the bus."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from ...advice.steps import Fix, fix, install_driver, run_as_root
+from ...knowledge.distributions import UBUNTU_NEWEST_HWE_KERNEL, Part, distribution_of
+from ...knowledge.gpus import BACKPORTED_I915, INTEL, VENDORS, Family, family_of
+from ...knowledge.libraries import LEGACY_LEVEL_ZERO_DRIVER, LEVEL_ZERO_DRIVER
+from ...model.host import Host, PciGpu
+from ...model.versions import version_numbers
+from ...phrases import listed, size
+from ..check import COMPUTE_RUNTIME, Check, Guess, Verdict, github
+from ..listings import if_no_gpu, lacks_gpu
+from ..lost_gpus import LostGpu
+from ..scope import Scope
+from .losses import lost
+
+SMALL_BAR_SIZE = 256 * 2**20
+GPU_DRIVERS = VENDORS[INTEL].kernel_drivers
+CPU_WITH_OLD_GRAPHICS = r"i[3579]-([5-9]\d{3}|10\d{2,3})([A-EG-WYZ]\w*)?\b|(Celeron|Pentium).* [JN][3-5]\d{3}"
+HANG_LINES_SHOWN = 3
+LEGACY_FIX = (
+    "Install the legacy1 packages of compute-runtime 24.35 (intel-opencl-icd-legacy1, intel-level-zero-gpu-legacy1)."
+)
+
+
+def kernel_too_old(scope: Scope) -> Iterator[Verdict]:
+    """Says why no kernel driver has taken a GPU."""
+    for gpu in scope.lost_gpus:
+        if gpu.pci and not (gpu.pci.driver in GPU_DRIVERS and gpu.pci.nodes):
+            yield _not_taken(scope, gpu, gpu.pci)
+    all_have_nodes = not any(gpu.pci and not gpu.pci.nodes for gpu in scope.lost_gpus)
+    if scope.has_intel_gpu and scope.host.gpus and all_have_nodes:
+        yield Verdict("pass", "A kernel driver has taken each Intel GPU.")
+
+
+def _not_taken(scope: Scope, gpu: LostGpu, pci: PciGpu) -> Verdict:
+    host, family = scope.host, gpu.family
+    module = family.kernel_driver if family else "i915"
+    if pci.driver and pci.driver not in GPU_DRIVERS:
+        return replace(lost(scope, [gpu], f"it is set aside for {pci.driver}"), status="info")
+    # Before the version: no newer kernel helps while its driver is switched off.
+    if blocking := [option for option in host.boot_options.split() if _blocks(option, module)]:
+        advice = fix(f"Remove {listed(blocking)} from the boot options, and reboot.")
+        return lost(scope, [gpu], f"a boot option keeps {module} from driving it", blocking, [advice])
+    if family and family.kernel_needs:
+        reason = f"no released Linux drives {family.name} by itself"
+        return lost(scope, [gpu], reason, [f"Kernel {host.kernel}"], [_beyond_released_kernels(family, pci)])
+    if family and family.first_kernel and _is_older(host, family.first_kernel):
+        reason = f"it needs Linux {family.first_kernel} or later, and this is {host.kernel}"
+        return lost(scope, [gpu], reason, fixes=[_newer_kernel(host, family.first_kernel)])
+    advice = fix(
+        "Load the driver, and look in the kernel's log for missing firmware or force_probe:",
+        run_as_root("modprobe", module),
+        run_as_root("dmesg"),
+    )
+    return lost(scope, [gpu], "no kernel driver has taken it", [f"Kernel {host.kernel}"], [advice])
+
+
+def _blocks(option: str, module: str) -> bool:
+    name, _, value = option.partition("=")
+    return option in ("nomodeset", f"{module}.modeset=0") or ("blacklist" in name and module in value.split(","))
+
+
+def _is_older(host: Host, first_kernel: str) -> bool:
+    distribution = distribution_of(host.distribution, host.releases)
+    if distribution and distribution.backports_drivers:
+        return False
+    return version_numbers(host.kernel) < version_numbers(first_kernel)
+
+
+def _beyond_released_kernels(family: Family, pci: PciGpu) -> Fix:
+    if family.kernel_needs == "backported i915":
+        return fix(f"Install Intel's own i915 module (DKMS), and reboot: {BACKPORTED_I915}")
+    option = f"{family.kernel_driver}.force_probe={pci.device_id:04x}"
+    return fix(f"Install the newest Linux with its firmware, add the boot option {option}, and reboot.")
+
+
+def _newer_kernel(host: Host, first_kernel: str) -> Fix:
+    sentence = f"Install Linux {first_kernel} or later with its firmware, and reboot."
+    own_id, release = next(iter(host.distribution), ""), next(iter(host.releases), "")
+    if own_id == "debian":
+        return fix(sentence, "Debian has newer kernels and firmware in its backports.")
+    is_ubuntu_lts = own_id == "ubuntu" and re.fullmatch(r"\d[02468]\.04", release)
+    if not is_ubuntu_lts:
+        return fix(sentence)
+    newest = UBUNTU_NEWEST_HWE_KERNEL.get(release)
+    if newest and version_numbers(newest) < version_numbers(first_kernel):
+        return fix(sentence, f"Ubuntu {release} has nothing newer than {newest}, so that means a later Ubuntu.")
+    return fix(sentence, run_as_root("apt", "install", f"linux-generic-hwe-{release}"))
+
+
+def wrong_kernel_driver(scope: Scope) -> Iterator[Verdict]:
+    """Intel's user-mode driver supports each family on one of the two kernel drivers."""
+    options = [option for option in scope.host.boot_options.split() if "force_probe" in option]
+    for pci, family in _driven_intel_gpus(scope):
+        if pci.driver == family.kernel_driver:
+            continue
+        reason = f"it is bound to {pci.driver}, and {family.name} belongs on {family.kernel_driver}"
+        advice = [fix(I915_VS_XE.fix)]
+        # With no user-mode driver at all, the kernel's is not what keeps it away.
+        if (gpu := _as_lost(scope, pci)) and LEVEL_ZERO_DRIVER in scope.host.libraries:
+            yield lost(scope, [gpu], reason, options, advice)
+        else:
+            yield Verdict("info", f"{pci.label}: {reason}.", options, advice, [pci.address])
+
+
+def small_bar(scope: Scope) -> Iterator[Verdict]:
+    """Without Resizable BAR, the CPU sees only a small window of a card's memory."""
+    for pci, family in _driven_intel_gpus(scope):
+        if not family.discrete or not pci.bar_size or pci.virtual_function:
+            continue
+        reason = f"Resizable BAR is off (its memory window is {size(pci.bar_size)})"
+        if pci.bar_size > SMALL_BAR_SIZE:
+            yield Verdict("pass", f"{pci.label} has a {size(pci.bar_size)} memory window.", devices=[pci.address])
+        elif (gpu := _as_lost(scope, pci)) and pci.driver == "xe":
+            yield lost(scope, [gpu], f"{reason}, which Intel's driver refuses on xe")
+        else:
+            yield Verdict("warn", f"{pci.label}: {reason}, which slows transfers.", devices=[pci.address])
+
+
+def _driven_intel_gpus(scope: Scope) -> Iterator[tuple[PciGpu, Family]]:
+    for pci in scope.host.gpus:
+        if pci.vendor_id == INTEL and pci.driver in GPU_DRIVERS and (family := family_of(pci.device_id)):
+            yield pci, family
+
+
+def _as_lost(scope: Scope, pci: PciGpu) -> LostGpu | None:
+    return next((gpu for gpu in scope.lost_gpus if gpu.id == pci.address), None)
+
+
+def legacy_gpu(scope: Scope) -> Iterator[Verdict]:
+    """A lost GPU may be one that Intel's current driver, or any, does not support."""
+    has_legacy_driver = LEGACY_LEVEL_ZERO_DRIVER in scope.host.libraries
+    for gpu in scope.lost_gpus:
+        if gpu.family and gpu.family.support == "none":
+            yield replace(lost(scope, [gpu], f"no SYCL driver supports {gpu.family.name} graphics"), status="info")
+        elif gpu.family and gpu.family.support == "legacy" and not has_legacy_driver:
+            reason = f"Intel's drivers dropped {gpu.family.name} graphics after 24.35"
+            yield lost(scope, [gpu], reason, fixes=[fix(install_driver(Part.LEGACY_DRIVER))])
+
+
+def legacy_in_listing(scope: Scope) -> Iterator[Guess]:
+    for cpu in scope.devices if lacks_gpu(scope) else ():
+        if cpu.type == "cpu" and re.search(CPU_WITH_OLD_GRAPHICS, cpu.name or ""):
+            yield Guess(45, f"No GPU is listed, and the graphics in {cpu.name} are from before Gen12.", [cpu.id])
+
+
+def hang_log(scope: Scope) -> Iterator[Verdict]:
+    """The kernel keeps a record of GPU hangs, whosever job caused them."""
+    dumps = [f"/sys/bus/pci/devices/{gpu.address}/devcoredump" for gpu in scope.host.gpus if gpu.has_core_dump]
+    if evidence := [*scope.host.hang_log[-HANG_LINES_SHOWN:], *dumps]:
+        advice = fix("If it was your job, attach this to its bug report. It does not mean that the GPU is broken now.")
+        yield Verdict("info", "The kernel has recorded a GPU hang since boot.", evidence, [advice])
+
+
+KERNEL_TOO_OLD = Check(
+    id="kernel-too-old",
+    title="No kernel driver has taken the GPU: the kernel is too old, or its driver is switched off",
+    symptom="lspci shows the card, but /dev/dri has no node for it. dmesg may mention force_probe.",
+    cause="The kernel is older than the GPU, or its driver is switched off. Battlemage needs xe and Linux 6.12.",
+    fix="Install a newer kernel and firmware, and reboot.",
+    links=github("intel/compute-runtime#811", "intel-gpu/intel-gpu-i915-backports#209"),
+    on_machine=kernel_too_old,
+    on_listing=if_no_gpu(22),
+    signs={
+        r"graphics device \w+ is not (properly|officially) supported": 90,
+        r"(use|using|with) (i915|xe)\.force_probe": 75,
+        r"force_probe": 45,
+        r"display.* UNCLAIMED": 70,
+        r"(i915|xe) .*(probe .*failed with error|firmware .*(failed|not found))": 60,
+        r"cannot access .?/dev/dri": 40,
+    },
+    hints={r"e2[012][0-9a-f]\b|battlemage|\bB5[78]0|lunar lake": 15, r"\b(5\.\d+|6\.[0-9]|6\.1[01])\.\d+-": 12},
+)
+
+KERNEL_6_8 = Check(
+    id="kernel-6-8",
+    title="Early Linux 6.8 hides the GPU from older drivers",
+    symptom="The GPU vanishes from clinfo and sycl-ls right after an update to Linux 6.8.",
+    cause="i915 in early 6.8 reports an address-space size that drivers from before spring 2024 reject.",
+    fix="Update the GPU driver or the kernel.",
+    links=github("intel/compute-runtime#710", "intel/compute-runtime#714"),
+    on_listing=if_no_gpu(15),
+    signs={r"OverrideGpuAddressSpace": 80, r"Number of platforms 0": 20, r"(kernel|linux).*\b6\.8\b": 14},
+    hints={r"\b6\.8\.[0-9]\b|kernel 6\.8\b": 40},
+    confirm="NEOReadDebugKeys=1 OverrideGpuAddressSpace=48 syclcheck list",
+)
+
+I915_VS_XE = Check(
+    id="i915-vs-xe",
+    title="The GPU is bound to the other kernel driver",
+    symptom="No platforms, and zeInit returns 0x78000001, with an Alchemist card forced onto xe.",
+    cause="Intel's user-mode driver supports each family on one kernel driver: i915 up to Arrow Lake, then xe.",
+    fix="Remove the force_probe options from the boot options and /etc/modprobe.d, and reboot.",
+    links=github("intel/compute-runtime#905"),
+    project=COMPUTE_RUNTIME,
+    on_machine=wrong_kernel_driver,
+    signs={r"i915\.force_probe=.?!": 85, r"xe\.force_probe=.?(56|46|a7|9a|7d)": 80, r"driver in use: xe": 25},
+    hints={r"\bA[357][1578]0\b|DG2|alchemist": 35, r"ERROR_UNINITIALIZED|Number of platforms 0": 10},
+)
+
+SMALL_BAR = Check(
+    id="small-bar",
+    title="Resizable BAR is off",
+    symptom="'Small BAR detected' or 'Resizable BAR not detected', and on xe no platforms.",
+    cause=("The CPU sees only 256 MB of the card's memory. Intel's driver refuses that on xe, and is slower on i915."),
+    fix="Turn on Resizable BAR and Above 4G Decoding in the firmware's settings, and turn off CSM.",
+    links=github("intel/compute-runtime#872", "intel/compute-runtime#997"),
+    on_machine=small_bar,
+    signs={
+        r"small.?BAR": 95,
+        r"Re-?siz(e?able|e).?BAR .*(not (detected|enabled|supported)|disabled)": 95,
+        r"Failed to resize BAR": 80,
+        r"BAR 2: current size: 256MB": 60,
+    },
+)
+
+LEGACY_GPU = Check(
+    id="legacy-gpu",
+    title="Current drivers have dropped this GPU",
+    symptom="UHD 600, 620 or 630 graphics vanish after a driver update, or in a new container image.",
+    cause="Support for Gen8, Gen9 and Gen11 ended with compute-runtime 24.35.",
+    fix=LEGACY_FIX,
+    links=github("intel/compute-runtime#773", "intel/compute-runtime#797"),
+    on_machine=legacy_gpu,
+    on_listing=legacy_in_listing,
+    signs={
+        r"unknown device.*deviceId.*(19|59|3e|9b|31|5a|8a|4e|16)[0-9a-f]{2}\b": 80,
+        r"(VGA|Display).*(HD Graphics [56]\d\d|(Gemini|Coffee|Comet|Kaby|Sky|Jasper|Whiskey) ?Lake)": 40,
+        r"libigc\.so\.1\b.*(cannot open|not found)": 45,
+        r"legacy1": 30,
+    },
+    hints={r"Number of platforms 0|No device of requested type|ERROR_UNINITIALIZED": 20},
+)
+
+GPU_HANG = Check(
+    id="gpu-hang",
+    title="The GPU hung and was reset",
+    symptom="DEVICE_LOST or an endless wait; 'Engine reset', 'GPU HANG' or 'Timedout job' in dmesg.",
+    cause="A faulty or very long kernel. On xe it may keep running for as long as its process lives.",
+    fix="End the process, then find the kernel at fault. Attach dmesg and the device coredump to the report.",
+    links=github("intel/compute-runtime#962", "ggml-org/llama.cpp#25692"),
+    project=COMPUTE_RUNTIME,
+    on_machine=hang_log,
+    signs={
+        r"Engine reset|(?-i:GPU HANG)|Timedout job|Fence expiration time out": 90,
+        r"Resetting \w+ for (preemption|stopped)": 90,
+        r"device coredump has been created|context reset due to|device .*wedged|Engine memory CAT error": 85,
+        r"(RESULT|PI)_ERROR_DEVICE_(LOST|REQUIRES_RESET)": 55,
+        r"(Segmentation|page) fault from GPU": 60,
+    },
+)

@@ -1,0 +1,133 @@
+"""OpenCL drivers that are registered with the loader, and should not be."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ...advice.steps import Run, SetVariable, Step, fix
+from ...knowledge.variables import SELECTOR
+from ...model.devices import Icd
+from ...model.findings import Status
+from ...model.physical import group_by
+from ...model.snapshot import DriverListing
+from ..check import Check, Guess, Verdict, github
+from ..problems import LISTING_DIED, unloadable
+from ..scope import Scope
+from ..wording import message_of, what_happened
+
+# oneAPI 2024's setvars.sh names these FPGA drivers whether or not they are installed.
+OPTIONAL_DRIVERS = ("libalteracl", "libintelocl_emu")
+SYSTEM_FOLDERS = ("/etc/", "/usr/", "/opt/")
+
+
+def _unregistering(scope: Scope, icd: Icd) -> Step:
+    """Loaders read only files that end in .icd. A deleted one is lost: on Debian no reinstall brings it back."""
+    if icd.source.endswith(".icd"):
+        words = "mv", "--backup=numbered", icd.source, f"{icd.source}.disabled"
+        return Run(words, as_root=icd.source.startswith(SYSTEM_FOLDERS))
+    others = [entry for entry in scope.variables.get(icd.source, "").split(":") if entry and entry != icd.library]
+    return SetVariable(icd.source, ":".join(others) or None)
+
+
+def icd_crash(scope: Scope) -> Iterator[Verdict]:
+    """The loader starts every registered driver, so one that dies by itself takes every listing down."""
+    registered = {icd.path: icd for icd in scope.icds if icd.is_active}
+    # A listing with no library is that of the system's own loader, where drivers cannot be told apart.
+    dying = [d for d in scope.discovery.opencl_drivers if d.died and (d.library in registered or not d.library)]
+    for driver in dying:
+        yield _takes_listings_down(scope, driver, registered.get(driver.library))
+    if registered and not dying and not (scope.listing and scope.listing.died):
+        yield Verdict("pass", "No OpenCL driver crashes or hangs when asked for its devices.")
+
+
+def _takes_listings_down(scope: Scope, driver: DriverListing, icd: Icd | None) -> Verdict:
+    is_avoided = bool(scope.listing and scope.listing.ok and SELECTOR in scope.variables)
+    without_it = scope.discovery.without_dying_drivers
+    works_without = bool(without_it and without_it.as_set.ok)
+    evidence = [
+        f"On its own it {what_happened(driver.failure)}",
+        f"{SELECTOR} keeps SYCL from loading it here." if is_avoided else "",
+        "The other results are from runs without it." if works_without else "",
+    ]
+    fixes = [fix("Reinstall that driver, or uninstall it.")]
+    if icd:
+        fixes = [fix("Unregister it:", _unregistering(scope, icd), tried=works_without), fix("Or reinstall it.")]
+    verb = "hangs" if driver.failure and driver.failure.kind == "hung" else "crashes"
+    summary = (
+        f"The OpenCL driver {driver.library or 'of this system'} {verb} every program that asks OpenCL for devices."
+    )
+    status: Status = "warn" if is_avoided else "fail"
+    return Verdict(status, summary, evidence, fixes, about=unloadable([driver]), explains=[LISTING_DIED])
+
+
+def duplicate_icd(scope: Scope) -> Iterator[Verdict]:
+    """Registrations that lead nowhere, and drivers that are registered more than once."""
+    registered = [icd for icd in scope.icds if icd.state == "registered"]
+    copies = group_by((icd for icd in registered if icd.path), lambda icd: icd.stem).values()
+    verdicts = [verdict for icd in registered if (verdict := _stale(scope, icd))]
+    verdicts += [_repeated(scope, same) for same in copies if len(same) > 1]
+    yield from verdicts
+    if scope.icds and not verdicts:
+        yield Verdict("pass", "Each OpenCL driver is registered once.")
+
+
+def _stale(scope: Scope, icd: Icd) -> Verdict | None:
+    was_the_only_hope = scope.no_usable_device and not scope.driver_only and not scope.lost_gpus
+    status: Status = "fail" if was_the_only_hope else "warn"
+    fixes = [fix("Unregister it:", _unregistering(scope, icd)), fix("Or reinstall that driver.")]
+    if not icd.path:
+        what = f"names {icd.library!r}, which does not exist" if icd.library else "is empty or unreadable"
+        return None if icd.stem in OPTIONAL_DRIVERS else Verdict(status, f"{icd.source} {what}.", fixes=fixes)
+    for driver in scope.discovery.opencl_drivers:
+        if driver.library == icd.path and driver.failure and driver.failure.kind == "failed":
+            summary = f"{icd.source} names a library that does not load."
+            return Verdict(status, summary, [message_of(driver.failure)], fixes, about=unloadable([driver]))
+    return None
+
+
+def _repeated(scope: Scope, copies: list[Icd]) -> Verdict:
+    first, *others = copies
+    summary = f"{first.stem} is registered {len(copies)} times, which can repeat devices and shift their numbers."
+    evidence = [f"{icd.source}: {icd.path}" for icd in copies]
+    # A toolkit installed by root does this, and the loader that reads the variable loads one file only once.
+    if first.source == "OCL_ICD_FILENAMES" and all(icd.path == first.path for icd in others):
+        return Verdict("info", summary, evidence)
+    return Verdict("warn", summary, evidence, [fix("Keep one:", *(_unregistering(scope, icd) for icd in others))])
+
+
+def duplicates_in_listing(scope: Scope) -> Iterator[Guess]:
+    others = [device for device in scope.devices if device.backend == "opencl" and not device.is_gpu and device.name]
+    for name, same in group_by(others, lambda device: device.name).items():
+        # One platform may really have several; the verbose listing shows that.
+        if len({device.platform_index for device in same}) > 1:
+            yield Guess(65, f"{name} is listed {len(same)} times under OpenCL.", [device.id for device in same])
+
+
+ICD_CRASH = Check(
+    id="icd-crash",
+    title="One OpenCL driver crashes or hangs every device listing",
+    symptom="clinfo, sycl-ls and every SYCL program die or hang before they print anything.",
+    cause="The loader starts every registered driver, so one broken driver takes the process down.",
+    fix="Reinstall that driver, or rename its .icd file so that the loader passes it over.",
+    on_machine=icd_crash,
+    signs={
+        r"(segmentation fault|SIGSEGV).*clinfo|clinfo.*\s+segmentation fault": 50,
+        r"#\d+ .*(clIcdGetPlatformIDsKHR|khrIcdVendorAdd|_initClIcd)": 60,
+    },
+)
+
+DUPLICATE_ICD = Check(
+    id="duplicate-icd",
+    title="Stale or repeated OpenCL registrations",
+    symptom="The same CPU or FPGA emulator is listed twice, device numbers shift, or some programs crash.",
+    cause="An old .icd file stayed behind, or OCL_ICD_FILENAMES repeats one. One GPU under two backends is normal.",
+    fix="Remove the stale entries from /etc/OpenCL/vendors and OCL_ICD_FILENAMES.",
+    links=github("IntelPython/dpctl#1283"),
+    on_machine=duplicate_icd,
+    on_listing=duplicates_in_listing,
+    signs={
+        r"(multiple|duplicated?) (OpenCL )?(platforms|ICDs?|drivers installed)": 65,
+        r"(platform|device) .*(listed|appears|shows up) twice": 65,
+        r"CommandLine Error: Option .* registered more than once": 60,
+    },
+)

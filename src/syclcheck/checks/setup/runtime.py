@@ -1,0 +1,209 @@
+"""Whether a SYCL runtime is there, loads, and comes from one install."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from ...advice.steps import ActivateRuntime, InstallFromCondaForge, fix, run
+from ...knowledge.libraries import CXX_LIBRARY
+from ...model.failure import Failure
+from ...model.findings import Status
+from ...model.results import LibraryLoad
+from ...model.runtime import Runtime
+from ..application.linking import program_finds_runtime, program_mixes_runtimes
+from ..check import Check, Verdict, github
+from ..mixing import foreign_parts, mixed
+from ..problems import LISTING_DIED, RUNTIME_UNUSABLE, Problem, unloadable
+from ..scope import Scope
+from ..wording import message_of
+from .losses import lost
+
+OLD_CXX = re.compile(
+    r"(?P<file>\S+): version `(?P<version>(?:GLIBCXX|CXXABI)_[\d.]+)' not found \(required by (?P<by>.*?)\)"
+)
+GET_A_RUNTIME = (
+    "Activate the environment that your programs use, source oneAPI's setvars.sh, or name one with --runtime."
+)
+
+
+def _load_failure(scope: Scope) -> Failure | None:
+    """Why libsycl itself did not load."""
+    fault = scope.listing.fault if scope.listing else None
+    is_libsycl = fault and scope.runtime and fault.library == os.path.basename(scope.runtime.path)
+    return fault if is_libsycl else None
+
+
+def _everything_lost(scope: Scope) -> list[Problem]:
+    return [RUNTIME_UNUSABLE, LISTING_DIED, *(gpu.problem for gpu in scope.lost_gpus)]
+
+
+def mixed_runtimes(scope: Scope) -> Iterator[Verdict]:
+    """libsycl has been given parts of another install. That matters as far as it breaks the listing."""
+    runtime, listing, linkage = scope.runtime, scope.listing, scope.discovery.linkage
+    if not runtime or not listing:
+        return
+    foreign = foreign_parts(runtime.path, [*runtime.loaded, *(linkage.files if linkage else ())])
+    if not foreign:
+        if runtime.loaded:
+            yield Verdict("pass", "The runtime's libraries come from one install.")
+        return
+    verdict = mixed(scope, runtime.path, foreign)
+    if listing.fault or (not scope.known and scope.driver_only):
+        evidence = [*verdict.evidence, message_of(listing.failure)]
+        yield replace(verdict, evidence=evidence, explains=_everything_lost(scope))
+    elif _are_of_the_same_release(scope, runtime, foreign):
+        yield replace(verdict, status="info", summary=f"{verdict.summary} Both are {runtime.version}.", remedy=None)
+    else:
+        advice = fix(f"Take {os.path.dirname(foreign[0])} off LD_LIBRARY_PATH, or match the two versions exactly.")
+        yield replace(verdict, status="warn", remedy=None, fixes=[advice])
+
+
+def _are_of_the_same_release(scope: Scope, runtime: Runtime, foreign: list[str]) -> bool:
+    releases = {os.path.dirname(path): version for path, version in scope.host.other_runtimes.items()}
+    return bool(runtime.version) and all(releases.get(os.path.dirname(path)) == runtime.version for path in foreign)
+
+
+def old_libstdcxx(scope: Scope) -> Iterator[Verdict]:
+    """Something failed to load because the C++ library that was loaded first is too old for it."""
+    victims = [load for load in _every_load(scope) if OLD_CXX.search(message_of(load.failure))]
+    if not victims:
+        if scope.runtime and scope.runtime.loaded:
+            yield Verdict("pass", "The C++ library is new enough for what was loaded.")
+        return
+    only_level_zero = all(re.search("libze_|level_zero", os.path.basename(load.library)) for load in victims)
+    if only_level_zero and not scope.lost_gpus and not scope.no_usable_device:
+        return  # This machine has no use for Level Zero.
+    yield _too_old_for(scope, victims)
+
+
+def _every_load(scope: Scope) -> list[LibraryLoad]:
+    loads = [*scope.driver_loads, *scope.discovery.adapters, *scope.experiments.compiler_loads]
+    if scope.runtime and scope.listing:
+        return [LibraryLoad(library=scope.runtime.path, failure=scope.listing.failure), *loads]
+    return loads
+
+
+def _too_old_for(scope: Scope, victims: list[LibraryLoad]) -> Verdict:
+    messages = [message_of(load.failure) for load in victims]
+    lack = OLD_CXX.search(messages[0])
+    assert lack
+    needed_by = os.path.basename(lack["by"])
+    reason = f"the libstdc++ that this environment loads lacks {lack['version']}, which {needed_by} needs"
+    explains = [*([RUNTIME_UNUSABLE] if _load_failure(scope) else []), *unloadable(victims)]
+    verdict = replace(lost(scope, scope.lost_gpus, reason, messages), explains=explains)
+    systems_own = scope.host.libraries.get(CXX_LIBRARY)
+    # /lib is a link to /usr/lib, and the loader may name either.
+    if not systems_own or lack["file"].removeprefix("/usr") == systems_own.removeprefix("/usr"):
+        return replace(
+            verdict, fixes=[fix("Install a driver built for this distribution, or upgrade the distribution.")]
+        )
+    is_condas = scope.runtime and scope.runtime.conda_tool
+    fixes = [fix("To mend the environment for good:", InstallFromCondaForge("libstdcxx-ng"))] if is_condas else []
+    return replace(verdict, fixes=fixes, remedy={"LD_PRELOAD": systems_own})
+
+
+def runtime_not_found(scope: Scope) -> Iterator[Verdict]:
+    """Programs started from this shell need a libsycl that they can find and load."""
+    runtime = scope.runtime
+    if not runtime:
+        yield _no_runtime(scope)
+    elif runtime.untestable:
+        yield Verdict("skip", f"SYCL was not tested: {runtime.untestable}.")
+    elif failure := _load_failure(scope):
+        advice = fix("Reinstall the runtime, with the packages that it depends on.")
+        verdict = Verdict("fail", f"{runtime.path} does not load.", [failure.message], [advice])
+        yield replace(verdict, about=[RUNTIME_UNUSABLE], explains=_everything_lost(scope))
+    elif runtime.needs_activation:
+        summary = "A runtime is installed but not active, so programs started from this shell will not find it."
+        yield Verdict("warn", summary, [runtime.path], [fix(ActivateRuntime())])
+    else:
+        yield Verdict("pass", f"{os.path.basename(runtime.path)} loads.")
+
+
+def _no_runtime(scope: Scope) -> Verdict:
+    host = scope.host
+    if not host.can_drive_sycl:
+        return Verdict("skip", f"SYCL was not tested: syclcheck drives libsycl on x86-64 Linux, not {host.machine}.")
+    advice = fix(GET_A_RUNTIME)
+    if host.local_environment:
+        local = f"./{host.local_environment}"
+        advice = fix(f"{local} has one. To test it:", run("syclcheck", "probe", "--runtime", local))
+    status: Status = "warn" if scope.has_intel_gpu else "info"
+    if all(device.hidden_by for device in scope.driver_only):
+        status = "fail"  # Not even OpenCL has a device.
+    return Verdict(status, "No SYCL runtime was found, so SYCL was not tested.", fixes=[advice])
+
+
+MIXED_RUNTIMES = Check(
+    id="mixed-runtimes",
+    title="Parts of two runtimes are loaded together",
+    symptom="\"version `LIBUR_LOADER_0.11' not found\", an undefined ur* symbol in libsycl, or 'UR error'.",
+    cause="LD_LIBRARY_PATH, usually from setvars.sh, gives a wheel's libsycl the loader of another release.",
+    fix="Use a shell where setvars.sh was not sourced, or match the two versions exactly.",
+    links=github("pytorch/pytorch#149953", "intel/intel-extension-for-pytorch#850"),
+    on_machine=mixed_runtimes,
+    on_program=program_mixes_runtimes,
+    signs={
+        r"LIBUR_LOADER_[\d.]+": 95,
+        r"undefined symbol:? .?ur[a-z]{5}|undefined reference to .ur[a-z]{5}": 90,
+        r"UMF_[\d.]+. not found|undefined symbol:? umf": 80,
+        r"undefined (symbol:?|reference to) .?(_ZNK?4sycl|sycl::|__sycl)": 65,
+        r"libsycl\.so\.\d.* may conflict with libsycl": 85,
+        r"entry point .*(sycl|\bur[a-z]).* could not be located|WinError 127": 60,
+        r"RuntimeError: UR error": 50,
+    },
+    hints={r"site-packages|dist-packages": 5, r"setvars|/opt/intel": 8},
+)
+
+OLD_LIBSTDCXX = Check(
+    id="old-libstdcxx",
+    title="The environment's libstdc++ is too old for the GPU driver",
+    symptom='torch.xpu.is_available() is False with no message; a trace shows "GLIBCXX_3.4.32\' not found".',
+    cause="conda's libstdc++ loads first, and is older than the system's driver needs.",
+    fix="Run `conda install -c conda-forge libstdcxx-ng`, or set LD_PRELOAD to the system's libstdc++.so.6.",
+    links=github("pytorch/pytorch#147226"),
+    on_machine=old_libstdcxx,
+    signs={
+        r"(GLIBCXX|CXXABI)_[\d.]+.{0,2} not found.*(libze|igdrcl|libigc|sycl|libur_|libpi_|intel|xpu)": 96,
+        r"(GLIBCXX|CXXABI)_[\d.]+.{0,2} not found": 35,
+        r"XPU device count is zero|No XPU devices": 20,
+    },
+    hints={r"conda|miniforge": 4},
+)
+
+RUNTIME_NOT_FOUND = Check(
+    id="runtime-not-found",
+    title="The SYCL runtime is not found, or is of another year",
+    symptom="'libsycl.so.8: cannot open shared object file', the same for libsvml or MKL, or WinError 126.",
+    cause=(
+        "The environment is not active, or the program was built for another ABI: .so.7 is 2024, "
+        ".8 is 2025, .9 is 2026."
+    ),
+    fix=(
+        "Source setvars.sh, install the matching runtime (for PyTorch, its XPU build), or rebuild. "
+        "Never link one soname to another."
+    ),
+    links=github("ggml-org/llama.cpp#10327", "intel/ipex-llm#12594"),
+    on_machine=runtime_not_found,
+    on_program=program_finds_runtime,
+    signs={
+        (
+            r"lib(sycl|svml|mkl_|imf|intlc|irng|dnnl|iomp5|ur_loader|ccl|pti)[\w-]*\.so[\d.]*.?:? (cannot open|"
+            r"=> not found|not found)"
+        ): 90,
+        (
+            r"(sycl\d*d?|mkl_\w+(\.\d)?|svml_dispmd|libmmd|ur_win_proxy_loader|"
+            r"pi_win_proxy_loader)\.dll.*(not (be )?found|missing)"
+        ): 90,
+        r"(cannot|could not|unable to|failed to) (find|open|load|locate).*(libsycl|sycl\d\.dll)": 80,
+        r"WinError 126|DLL load failed|0xc0000135|-1073741515": 35,
+        r"Torch not compiled with XPU enabled": 85,
+        r"(sycl-ls|icpx|dpcpp).?:? (command not found|not found|is not recognized)": 60,
+    },
+    hints={r"(WinError 126|DLL load failed).*(intel|xpu|sycl|ipex|oneapi)|llama\S*\.exe": 30},
+    confirm="syclcheck app PROGRAM",
+)

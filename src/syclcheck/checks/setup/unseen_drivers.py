@@ -1,0 +1,149 @@
+"""OpenCL drivers that have devices, but that the runtime's OpenCL loader is not told about."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ...advice.steps import Fix, InstallFromCondaForge, WriteAsRoot, fix, install_driver
+from ...knowledge.distributions import Part
+from ...knowledge.gpus import is_banned
+from ...knowledge.libraries import SYSTEM_VENDORS
+from ...model.devices import Device, Icd
+from ...model.findings import Status
+from ...model.results import VariableChanges
+from ..check import Check, Guess, Verdict, github
+from ..listings import NO_GPU, ONLY_CLINFO, lacks_gpu
+from ..problems import NO_DEVICE
+from ..scope import Scope
+from ..wording import device_names
+
+VENDORS_VARIABLES = ("OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH")
+
+
+class UnseenDriver(NamedTuple):
+    icd: Icd
+    devices: list[Device]
+    status: Status
+
+    def verdict(
+        self, summary: str, evidence: Sequence[str], fixes: Sequence[Fix], remedy: VariableChanges | None
+    ) -> Verdict:
+        ids, about = [device.id for device in self.devices], [NO_DEVICE] if self.status == "fail" else []
+        return Verdict(self.status, summary, evidence, fixes, ids, remedy=remedy, about=about)
+
+
+def _unseen(scope: Scope, state: str) -> Iterator[UnseenDriver]:
+    for icd in scope.icds:
+        devices = [device for device in scope.driver_only if device.driver_library == icd.path]
+        if icd.state == state and devices:
+            yield UnseenDriver(icd, devices, _severity(scope, devices))
+
+
+def _severity(scope: Scope, devices: list[Device]) -> Status:
+    if any(is_banned(device.platform) for device in devices):
+        return "info"  # SYCL would leave them out anyway.
+    if scope.no_usable_device:
+        return "fail"
+    if not scope.tests_sycl and all(device.hidden_by for device in scope.driver_only):
+        return "fail"
+    return "warn" if any(device.is_intel_gpu for device in devices) else "info"
+
+
+def conda_icd(scope: Scope) -> Iterator[Verdict]:
+    """The system registers the driver, but a variable or conda's own loader reads another folder."""
+    for unseen in _unseen(scope, "overlooked"):
+        yield _overlooked(scope, unseen)
+    if scope.icds and not any(icd.state == "overlooked" for icd in scope.icds):
+        yield Verdict("pass", "No system OpenCL driver is hidden from the loader.")
+
+
+def _overlooked(scope: Scope, unseen: UnseenDriver) -> Verdict:
+    variable = next((name for name in VENDORS_VARIABLES if scope.variables.get(name)), None)
+    in_conda = bool(scope.runtime and scope.runtime.origin == "conda")
+    culprit = variable or "This environment's own OpenCL loader"
+    summary = f"{culprit} hides the system's OpenCL driver for {device_names(unseen.devices)}."
+    evidence = [f"{unseen.icd.source} is not read.", f"{variable}={scope.variables[variable]}" if variable else ""]
+    fixes = [fix("To mend the environment for good:", InstallFromCondaForge("ocl-icd-system"))] if in_conda else []
+    # With the variable unset, conda's loader would go back to its own folder.
+    remedy: VariableChanges = {variable: None} if variable and not in_conda else {"OCL_ICD_VENDORS": SYSTEM_VENDORS}
+    return unseen.verdict(summary, evidence, fixes, None if unseen.status == "info" else remedy)
+
+
+def missing_opencl_twin(scope: Scope) -> Iterator[Guess]:
+    has_opencl = any(device.backend == "opencl" for device in scope.devices)
+    gpus = [gpu.id for gpu in scope.gpus if gpu.backend == "level_zero"]
+    is_whole = scope.snapshot.pasted and scope.snapshot.pasted.complete and not scope.variables
+    if has_opencl and gpus and is_whole and not any(gpu.backend == "opencl" for gpu in scope.gpus):
+        yield Guess(35, "The GPU is listed under Level Zero, but OpenCL lists other devices only.", gpus)
+    elif lacks_gpu(scope):
+        yield Guess(42, ONLY_CLINFO) if scope.driver_only else Guess(8, NO_GPU)
+
+
+def unregistered_icd(scope: Scope) -> Iterator[Verdict]:
+    """The driver is installed, but nothing names it. Or an Intel GPU has no OpenCL driver at all."""
+    for unseen in _unseen(scope, "unregistered"):
+        yield _unregistered(scope, unseen)
+    level_zero = [gpu.id for gpu in scope.known if gpu.backend == "level_zero"]
+    has_opencl_gpu = any(device.backend == "opencl" and device.is_intel_gpu for device in scope.seen_by_any)
+    if level_zero and not has_opencl_gpu and not any("igdrcl" in icd.library for icd in scope.icds):
+        summary = "The GPU has no OpenCL driver, which oneDNN and oneMKL can need even on Level Zero."
+        yield Verdict("info", summary, fixes=[fix(install_driver(Part.OPENCL_DRIVER))], devices=level_zero)
+    elif scope.icds and not any(icd.state == "unregistered" for icd in scope.icds):
+        yield Verdict("pass", "Each OpenCL driver that was found is registered.")
+
+
+def _unregistered(scope: Scope, unseen: UnseenDriver) -> Verdict:
+    icd, names = unseen.icd, device_names(unseen.devices)
+    summary = f"No .icd file names {icd.library}, so OpenCL programs miss {names}."
+    evidence = [f"Loaded directly, {icd.path} lists {names}."]
+    # NVIDIA's and AMD's libraries are named without their folder, so that the entry outlives a driver update.
+    library = icd.library if is_banned(unseen.devices[0].platform) else icd.path or ""
+    if scope.runtime and library.startswith(f"{scope.runtime.prefix}/"):
+        # It belongs to one person's environment, so it is not registered for everyone.
+        named = ":".join(filter(None, [scope.variables.get("OCL_ICD_FILENAMES"), library]))
+        return unseen.verdict(summary, evidence, [], {"OCL_ICD_FILENAMES": named})
+    registering = WriteAsRoot(f"{SYSTEM_VENDORS}/{icd.stem.removeprefix('lib')}.icd", library)
+    return unseen.verdict(summary, evidence, [fix(registering)], None)
+
+
+WINDOWS_COMPAT_PACK = Check(
+    id="windows-compat-pack",
+    title="Microsoft's OpenCL compatibility pack hides devices",
+    symptom="On Windows the device list is empty, or llama.cpp asserts main_gpu_id<g_all_sycl_device_count.",
+    cause="The Store's 'OpenCL, OpenGL, and Vulkan Compatibility Pack' blocks device discovery on some laptops.",
+    fix="Uninstall the pack in Settings, Apps.",
+    links=github("intel/ipex-llm#11774"),
+    signs={r"Compatibility Pack|OpenCLOn12|D3DMappingLayers": 85, r"main_gpu_id ?<": 60},
+    hints={r"\b[a-z]:[\\/]|\.exe\b|\.dll\b": 15},
+    confirm="Get-AppxPackage *D3DMappingLayers*",
+)
+
+CONDA_ICD = Check(
+    id="conda-icd",
+    title="The environment hides the system's OpenCL drivers",
+    symptom="'could not create an engine' on a matrix product; clinfo -l is empty only inside the environment.",
+    cause="OCL_ICD_VENDORS, or conda's own loader, reads another folder than /etc/OpenCL/vendors.",
+    fix="Unset OCL_ICD_VENDORS, or install conda-forge's ocl-icd-system.",
+    links=github("intel/ipex-llm#12085", "IntelPython/dpctl#1006"),
+    affects="OpenCL programs, and oneDNN and oneMKL, which need the OpenCL GPU even on Level Zero.",
+    on_machine=conda_icd,
+    on_listing=missing_opencl_twin,
+    signs={
+        r"could not create an engine": 50,
+        r"OCL_ICD_VENDORS=\S*(conda|envs|forge|venv)": 70,
+        r"PLATFORM_NOT_FOUND": 40,
+        r"onednn.*(opencl|ocl).*(not found|no .*devices|bad engine)": 60,
+    },
+    hints={r"/(ana|mini)?(conda|forge)\d?/|OCL_ICD_VENDORS|CONDA_PREFIX": 15},
+)
+
+UNREGISTERED_ICD = Check(
+    id="unregistered-icd",
+    title="An OpenCL driver is installed but not registered",
+    symptom="The vendor's library is there, but clinfo lists no platform for it.",
+    cause="No .icd file names it. NVIDIA's container images and Intel's CPU driver wheel both come that way.",
+    fix="Write the library's name into a file in /etc/OpenCL/vendors whose name ends in .icd.",
+    on_machine=unregistered_icd,
+    signs={r"PLATFORM_NOT_FOUND": 42, r"cannot access .?/etc/OpenCL/vendors": 60},
+)

@@ -1,0 +1,77 @@
+"""Examines one runtime: finds its devices, runs the planned experiments on them, and tries fixes."""
+
+from __future__ import annotations
+
+from msgspec.structs import replace
+
+from ..model.host import Host
+from ..model.physical import ids_of
+from ..model.plan import Experiment, Plan
+from ..model.results import Experiments, VariableChanges
+from ..model.runtime import Runtime
+from ..model.snapshot import RuntimeFacts, TriedFix
+from ..system.install import Install
+from .discovery import Inventory
+from .listing import enumerate_devices
+from .runner import Runner
+from .stand_ins import StandIns, find_stand_ins
+
+NEED_TWO_DEVICES = frozenset({Experiment.KERNEL, Experiment.DEVICE0, Experiment.LINK, Experiment.IDENTITY})
+
+
+class Examination:
+    def __init__(self, runner: Runner, plan: Plan, host: Host, install: Install | None) -> None:
+        self._runner, self._plan, self._host, self._install = runner, plan, host, install
+        self._runtime = runner.system.describe_runtime(install) if install else None
+        spec = runner.system.worker_spec(install, plan.traced).with_variables(dict.fromkeys(plan.unset_variables))
+        self._found = Inventory(runner, spec, host, install)
+        self._stand_ins: StandIns | None = None
+
+    def run(self) -> RuntimeFacts:
+        found, results = self._found, Experiments()
+        if self._plan.assumed_gpus:
+            from .experiments.assumed_gpus import replay_for
+
+            results = replay_for(self._runner, found.spec, self._runtime, self._plan.assumed_gpus)
+        if self._plan.looks_at_devices:
+            found.take(self._runtime)
+        if self._plan.experiments:
+            results = self._experiment(results)
+        if found.sycl:
+            found.sycl.enumeration.worker.close()
+        if self._runtime and self._plan.reproducers and found.devices:
+            from .experiments.reproducers import compile_and_run
+
+            compiled = compile_and_run(self._runner, found.spec, self._runtime, self._plan.reproducers)
+            results = replace(results, compiled=compiled)
+        return RuntimeFacts(
+            runtime=self._runtime_as_loaded(),
+            devices=tuple(found.devices),
+            hidden_devices=tuple(found.hidden),
+            driver_only_devices=tuple(found.driver_only),
+            stand_ins=tuple(self._stand_ins.parts if self._stand_ins else ()),
+            icds=tuple(found.icds),
+            discovery=found.discovery,
+            experiments=results,
+        )
+
+    def try_fix(self, changes: VariableChanges) -> TriedFix:
+        enumeration = enumerate_devices(self._runner, self._runner.system.with_fix(self._found.spec, changes))
+        enumeration.worker.close()
+        return TriedFix(variables=changes, listing=enumeration.listing)
+
+    def _experiment(self, results: Experiments) -> Experiments:
+        from .experiments.schedule import Schedule
+
+        if self._install and self._plan.experiments & NEED_TWO_DEVICES:
+            self._stand_ins, with_lent_cpu = find_stand_ins(self._runner, self._found, self._install)
+            self._found.discovery = replace(self._found.discovery, with_lent_cpu=with_lent_cpu)
+        schedule = Schedule(self._runner, self._host, self._runtime, self._found, self._stand_ins)
+        return schedule.run(self._plan.experiments, results)
+
+    def _runtime_as_loaded(self) -> Runtime | None:
+        if not self._runtime or not (sycl := self._found.sycl):
+            return self._runtime
+        ids = ids_of(self._found.devices)
+        choices = {selector: ids[place] for selector, place in sycl.enumeration.choices.items()}
+        return replace(self._runtime, loaded=sycl.loaded, choices=choices)

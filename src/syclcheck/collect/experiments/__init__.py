@@ -1,0 +1,1 @@
+"""One experiment in each file. Each gives one result, which holds its own controls."""

@@ -1,0 +1,143 @@
+"""What the experiments on libsycl share: the devices, the workers that list them, and the actions on them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+from msgspec.structs import asdict, replace
+
+from ...knowledge import variables
+from ...model.devices import Device
+from ...model.failure import Failure
+from ...model.physical import by_platform, ids_of
+from ...model.results import Action, AdapterRetry, Attempt, Bundle, QueueLaunch, VariableChanges
+from ...model.runtime import Runtime
+from ...processes.output import last_lines
+from ...worker import protocol
+from ...worker.protocol import Reply, Request, SyclDevice, Task
+from ..listing import Enumeration
+from ..pool import LOG_BYTES_KEPT
+from ..runner import DeviceRunner, failure_in
+from ..stand_ins import StandIns, buildable_platforms
+
+Devices = Sequence[Device]
+# From 2025.1 libsycl caches a program for every subset of its devices: 12 s for 20 of them, and doubling.
+MOST_DEVICES_IN_A_BUNDLE = 12
+
+
+class SyclSession:
+    def __init__(
+        self,
+        on_devices: DeviceRunner,
+        runtime: Runtime,
+        enumeration: Enumeration,
+        devices: Devices,
+        stand_ins: StandIns | None,
+    ) -> None:
+        self.runner = on_devices.runner
+        self.runtime = runtime
+        self.spec = enumeration.worker.spec
+        self.devices = devices
+        self.stand_ins = stand_ins
+        self.gpu_platforms = by_platform(device for device in devices if device.is_gpu)
+        # The contexts that kernels are built for, and those of them that show what goes wrong with several devices.
+        self.contexts = [part for platform in buildable_platforms(devices) for part in split_evenly(platform)]
+        self.shared_contexts = [context for context in self.contexts if len(context) > 1]
+        if stand_ins and not self.shared_contexts:
+            self.shared_contexts = [stand_ins.parts]
+        self._on_devices = on_devices
+        self._enumeration = enumeration
+        self._done: dict[tuple[object, ...], tuple[Attempt, Any]] = {}
+        self._retried: set[Action] = set()
+
+    def refer_to(self, devices: Devices) -> list[SyclDevice]:
+        return [self._reference(device) for device in devices]
+
+    def attempt(
+        self, action: Action, task: Task[Request, Reply], request: Request, context: Devices, targets: Devices = ()
+    ) -> tuple[Attempt, Reply | None]:
+        """What two experiments both ask for is done once."""
+        key = action, ids_of(context), repr(request)
+        if key not in self._done:
+            answer = self._on_devices.run(self._enumeration_of(context[0]).worker, task, request, action, context)
+            failure, retry = failure_in(answer), None
+            if failure and failure.is_fault and (other := self._other_adapter(context[0], action)):
+                retry = AdapterRetry(variables=other, failure=self.try_under(other, action, task, request, context))
+            done = Attempt(
+                action=action, context=ids_of(context), targets=ids_of(targets), failure=failure, other_adapter=retry
+            )
+            self._done[key] = done, None if failure else answer
+        return self._done[key]
+
+    def try_under(
+        self, changes: VariableChanges, action: Action, task: Task[Request, Reply], request: Request, context: Devices
+    ) -> Failure | None:
+        self._enumeration.worker.close()  # One worker at a time on a GPU.
+        with self.runner.pool.worker(self.spec.with_variables(changes)) as worker:
+            return failure_in(DeviceRunner(self.runner).run(worker, task, request, action, context))
+
+    def in_context(self, action: Action, task: Task[protocol.ContextRequest, Reply], context: Devices) -> Attempt:
+        return self.attempt(action, task, protocol.ContextRequest(context=self.refer_to(context)), context)[0]
+
+    def targets_request(self, context: Devices, targets: Devices) -> protocol.TargetsRequest:
+        return {"context": self.refer_to(context), "targets": self.refer_to(targets)}
+
+    def bundle(self, context: Devices, targets: Devices | None = None) -> Bundle:
+        """With no targets, for the whole context."""
+        targets = targets or context
+        attempt, reply = self.attempt(
+            "bundle", protocol.BUNDLE, self.targets_request(context, targets), context, targets
+        )
+        if not reply:
+            return Bundle(**asdict(attempt))
+        built = asdict(replace(attempt, build_log=last_lines(reply["trace"], LOG_BYTES_KEPT)))
+        return Bundle(**built, built_for=reply["built_for"], build_call=reply["build_call"])
+
+    def launch(self, context: Devices, device: Device, own_bundle: bool) -> QueueLaunch | None:
+        """None if the device has no memory that a pointer can be passed to."""
+        # Copies can hang on CPU sub-devices, and host memory needs none.
+        may_copy = device.driver_position and not device.parent
+        has_own_memory = may_copy and "usm_device_allocations" in device.aspects
+        if not has_own_memory and "usm_host_allocations" not in device.aspects:
+            return None
+        request: protocol.LaunchRequest = {
+            "context": self.refer_to(context),
+            "targets": self.refer_to([device] if own_bundle else context),
+            "device": self._reference(device),
+            "memory": "device" if has_own_memory else "host",
+        }
+        attempt, _ = self.attempt("queue-launch", protocol.LAUNCH, request, context, [device])
+        return QueueLaunch(**asdict(attempt), own_bundle=own_bundle)
+
+    def close(self) -> None:
+        self._enumeration.worker.close()
+        if self.stand_ins:
+            self.stand_ins.enumeration.worker.close()
+
+    def _other_adapter(self, device: Device, action: Action) -> VariableChanges | None:
+        """It is tried once for each kind of action."""
+        if device.backend != "level_zero" or not self.runtime.has_adapter("level_zero_v2") or action in self._retried:
+            return None
+        self._retried.add(action)
+        return {variables.USE_V2: "0" if (device.platform or "").endswith("V2") else "1"}
+
+    def _enumeration_of(self, device: Device) -> Enumeration:
+        return self.stand_ins.enumeration if self.stand_ins and device.parent else self._enumeration
+
+    def _reference(self, device: Device) -> SyclDevice:
+        root, part, listed = device, None, self.devices
+        if self.stand_ins and device.parent:
+            root, part = self.stand_ins.root, self.stand_ins.parts.index(device)
+            listed = self.stand_ins.enumeration.devices if self.stand_ins.are_lent else self.devices
+        siblings = ids_of(other for other in listed if other.backend == root.backend)
+        return {"backend": root.backend, "index": siblings.index(root.id), "part": part}
+
+
+def split_evenly(devices: list[Device]) -> list[list[Device]]:
+    """Into parts that one bundle can hold. Evenly, because 13 devices must not leave one with no neighbour."""
+    parts = math.ceil(len(devices) / MOST_DEVICES_IN_A_BUNDLE)
+    ends = [len(devices) * part // parts for part in range(parts + 1)]
+    return [devices[start:end] for start, end in pairwise(ends)]

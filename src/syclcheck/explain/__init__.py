@@ -1,0 +1,1 @@
+"""Reads pasted listings and logs into the same facts that a machine gives."""

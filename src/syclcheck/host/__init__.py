@@ -1,1 +1,0 @@
-"""Facts read with no driver loaded."""

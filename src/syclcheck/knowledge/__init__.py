@@ -1,0 +1,1 @@
+"""Tables of facts about the world outside syclcheck. Each names its source."""

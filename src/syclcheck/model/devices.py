@@ -1,0 +1,91 @@
+"""Devices, and the OpenCL drivers that provide some of them."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from ..knowledge.gpus import INTEL, Family, family_of
+from .fact import Fact
+
+NOT_REGISTERED = "OpenCL registration"
+
+
+class Device(Fact, frozen=True, kw_only=True):
+    """One device as one backend shows it."""
+
+    id: str
+    backend: str | None
+    type: str
+    name: str | None = None
+    driver_version: str | None = None
+    physical_id: str = ""
+    selector: str | None = None
+    hidden_by: str | None = None  # A variable, or NOT_REGISTERED.
+    parent: str | None = None  # For a stand-in: the device it was split from.
+    platform: str | None = None
+    platform_index: int = 0
+    platform_version: str | None = None
+    platform_vendor: str | None = None
+    version: str | None = None
+    vendor: str | None = None
+    vendor_id: int | None = None
+    device_id: int | None = None
+    uuid: str | None = None
+    pci_address: str | None = None
+    ip_version: str | None = None
+    architecture: str | None = None
+    integrated: bool | None = None
+    aspects: tuple[str, ...] = ()
+    sub_group_sizes: tuple[int, ...] = ()
+    compute_units: int | None = None
+    max_work_group_size: int | None = None
+    global_memory: int | None = None
+    local_memory: int | None = None
+    max_allocation: int | None = None
+    sub_devices: int = 0
+    sub_sub_devices: int = 0
+    splits: bool = False
+    takes_spirv: bool = False
+    driver_library: str | None = None
+    driver_position: tuple[int, int] | None = None
+    tile: int | None = None  # For a sub-device that the selector shows as a device: its number in its card.
+
+    @property
+    def is_gpu(self) -> bool:
+        return self.type == "gpu"
+
+    @property
+    def is_intel_gpu(self) -> bool:
+        return self.is_gpu and self.vendor_id == INTEL
+
+    @property
+    def family(self) -> Family | None:
+        return family_of(self.device_id, self.ip_version, self.name) if self.is_intel_gpu else None
+
+    @property
+    def is_discrete(self) -> bool | None:
+        if family := self.family:
+            return family.discrete
+        return None if self.integrated is None else not self.integrated
+
+    @property
+    def label(self) -> str:
+        return f"{self.id} ({self.name.strip()})" if self.name else self.id
+
+
+class Icd(Fact, frozen=True, kw_only=True):
+    """An OpenCL driver, and whether the runtime's OpenCL loader is told about it."""
+
+    library: str
+    path: str | None  # None when the library does not exist.
+    source: str  # The .icd file or variable that names it.
+    state: Literal["registered", "bundled", "overlooked", "unregistered"]
+
+    @property
+    def stem(self) -> str:
+        """The same for every copy and version of one driver."""
+        return (self.path or self.library).rpartition("/")[2].partition(".so")[0]
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in ("registered", "bundled")

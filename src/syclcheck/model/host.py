@@ -1,0 +1,63 @@
+"""The machine, as far as it can be seen with no driver loaded."""
+
+from __future__ import annotations
+
+from .fact import Fact
+
+
+class DeviceNode(Fact, frozen=True, kw_only=True):
+    path: str
+    error: str | None = None  # The errno name from opening it.
+    mode: str | None = None
+    gid: int | None = None
+    group: str | None = None
+    joined_since_login: bool = False
+
+
+class PciGpu(Fact, frozen=True, kw_only=True):
+    address: str
+    vendor_id: int
+    device_id: int
+    name: str
+    revision: str | None = None
+    driver: str | None = None
+    virtual_function: bool = False
+    bar_size: int | None = None
+    nodes: tuple[DeviceNode, ...] = ()
+    has_core_dump: bool = False
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} at {self.address}"
+
+
+class Wsl(Fact, frozen=True, kw_only=True):
+    missing: tuple[str, ...] = ()
+    has_intel_driver: bool = False
+
+
+class Host(Fact, frozen=True, kw_only=True):
+    system: str = ""
+    distribution: tuple[str, ...] = ()  # os-release's ID, then its ID_LIKE.
+    releases: tuple[str, ...] = ()  # Its VERSION_ID, and its own and its parent's code names.
+    kernel: str = ""
+    machine: str = ""
+    can_drive_sycl: bool = True  # Whether syclcheck's binding to libsycl fits this system and processor.
+    shell: str = "bash"  # The one that commands are written for.
+    is_root: bool = False
+    boot_options: str = ""
+    cpu: str = ""
+    container: str | None = None
+    scheduler: str | None = None
+    wsl: Wsl | None = None
+    variables: dict[str, str] = {}
+    gpus: tuple[PciGpu, ...] = ()
+    has_by_path: bool = False
+    hang_log: tuple[str, ...] = ()
+    libraries: dict[str, str] = {}  # Where the loader finds the driver stack's libraries.
+    library_path: dict[str, str] = {}  # LD_LIBRARY_PATH's entries, and where their links lead.
+    other_runtimes: dict[str, str | None] = {}  # Those found but not tested, with their versions.
+    local_environment: str | None = None  # An inactive ./.venv that has a runtime.
+    packages: dict[str, str] = {}
+    tools: dict[str, str] = {}  # Output of the commands that issue templates ask for.
+    not_collected: tuple[str, ...] = ()

@@ -1,0 +1,17 @@
+"""What it means that a worker's process ended in the middle of a task."""
+
+from __future__ import annotations
+
+from ...model.failure import Failure
+from ...processes.supervisor import signal_name
+
+# ctypes cannot catch a C++ exception, so libstdc++ prints it and aborts.
+UNCAUGHT_SYCL_EXCEPTION = "terminate called after throwing an instance of 'sycl::"
+LONGEST_MESSAGE = 2000
+
+
+def failure_of(status: int | None, output: str) -> Failure:
+    if UNCAUGHT_SYCL_EXCEPTION in output and "what():" in output:
+        # A program could have caught it, so it is an error and no crash.
+        return Failure("failed", output.rpartition("what():")[2].strip()[:LONGEST_MESSAGE])
+    return Failure("crashed", signal=signal_name(status) or f"exit status {status}")

@@ -1,0 +1,122 @@
+"""The environment and the libraries that a worker starts with."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from ...knowledge.abis import ABIS
+from ...knowledge.libraries import CPU_DRIVER, CXX_LIBRARY, OPENCL_LOADER
+from ...processes.worker_spec import WorkerSpec, workers_environment
+from ..files import children, read_text, search_path
+from . import loader
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+    from ..install import Install
+
+# Every program built by icpx links these, and the wheels' plugins and OpenCL loader rely on that. In load order.
+COMPILER_LIBRARIES = ("libintlc.so.5", "libimf.so", "libsvml.so", "libirng.so")
+TOOLKIT_COMPONENTS = ("umf/latest/lib", "tcm/latest/lib", "tbb/latest/lib", "tbb/latest/lib/intel64/gcc4.8")
+
+
+def for_runtime(install: Install | None, traced: bool) -> WorkerSpec:
+    environment = _with_absolute_paths(workers_environment())
+    if install is None:
+        return WorkerSpec(environment, {})
+    _activate(install, environment)
+    abi = ABIS.get(install.abi)
+    if traced and abi:
+        environment[abi.trace_variable] = "2"
+    preload = [*_cxx_library(install, environment), *_beside(install, COMPILER_LIBRARIES, environment)]
+    if abi and not abi.adapters_have_run_path:
+        preload += _beside(install, [OPENCL_LOADER], environment)
+    return WorkerSpec(environment, {"preload": preload, "libsycl": install.library, "abi": install.abi})
+
+
+def with_only(spec: WorkerSpec, drivers: Sequence[str], empty_folder: str) -> WorkerSpec:
+    """Shows OpenCL loaders just these drivers. A folder of .icd files is the one setting that all of them obey."""
+    for number, driver in enumerate(drivers):
+        with open(os.path.join(empty_folder, f"{number:03}.icd"), "wb") as icd:
+            icd.write(os.fsencode(driver) + b"\n")
+    return spec.with_variables({"OCL_ICD_VENDORS": empty_folder, "OCL_ICD_FILENAMES": None})
+
+
+def with_lent_cpu(spec: WorkerSpec, install: Install, lender: Install, empty_folder: str) -> WorkerSpec:
+    """LD_LIBRARY_PATH is left alone, so that the runtime keeps its own libraries."""
+    lent = [f"{lender.folder}/{name}" for name in COMPILER_LIBRARIES]
+    if not loader.find(OPENCL_LOADER, spec.environment, [install.folder]):
+        lent.append(f"{lender.folder}/{OPENCL_LOADER}")
+    # In place of the runtime's own copies, because the newer driver may need newer ones.
+    own = [path for path in spec.preload if os.path.basename(path) not in COMPILER_LIBRARIES]
+    return with_only(spec, [f"{lender.folder}/{CPU_DRIVER}"], empty_folder).preloading([*lent, *own])
+
+
+def with_library_folder(spec: WorkerSpec, folder: str) -> WorkerSpec:
+    environment = dict(spec.environment)
+    _prepend(environment, "LD_LIBRARY_PATH", [folder])
+    return spec.with_variables(environment)
+
+
+def with_fix(spec: WorkerSpec, changes: Mapping[str, str | None]) -> WorkerSpec:
+    mended = spec.with_variables(changes)
+    if "libstdc++" not in (changes.get("LD_PRELOAD") or ""):
+        return mended
+    # The preloaded one comes before conda's, as it would in the user's programs.
+    return mended.preloading([path for path in spec.preload if "libstdc++" not in path])
+
+
+def pyopencls_loader() -> str:
+    """Listing uses the same loader as building does, so that both see the same devices."""
+    for folder in sys.path:
+        for library in children(os.path.join(folder, "pyopencl", ".libs"), "libOpenCL"):
+            return library
+    return OPENCL_LOADER
+
+
+def _with_absolute_paths(environment: dict[str, str]) -> dict[str, str]:
+    """Workers run in a scratch folder, where a relative path would mean something else."""
+    if "LD_LIBRARY_PATH" in environment:
+        environment["LD_LIBRARY_PATH"] = ":".join(search_path(environment["LD_LIBRARY_PATH"]))
+    if os.path.isdir(environment.get("OCL_ICD_VENDORS", "")):
+        environment["OCL_ICD_VENDORS"] = ":".join(search_path(environment["OCL_ICD_VENDORS"]))
+    return environment
+
+
+def _activate(install: Install, environment: dict[str, str]) -> None:
+    """Does what setvars.sh would for a toolkit. Activating a wheel or conda environment sets nothing that matters."""
+    needs_variables = not install.active and install.origin in ("toolkit", "other")
+    if needs_variables:
+        root = os.path.dirname(os.path.dirname(install.prefix))
+        parts = [f"{install.prefix}/opt/compiler/lib", *(f"{root}/{part}" for part in TOOLKIT_COMPONENTS)]
+        _prepend(environment, "LD_LIBRARY_PATH", [install.folder, *filter(os.path.isdir, parts)])
+    cpu_driver = f"{install.folder}/{CPU_DRIVER}"
+    # The bundled driver needs this too, because its wheel's own .icd file names a path that does not exist.
+    registers_cpu = install.is_bundled or (needs_variables and os.path.isfile(cpu_driver))
+    if registers_cpu and CPU_DRIVER not in environment.get("OCL_ICD_FILENAMES", ""):
+        _prepend(environment, "OCL_ICD_FILENAMES", [cpu_driver])
+
+
+def _prepend(environment: dict[str, str], name: str, entries: list[str]) -> None:
+    environment[name] = ":".join(filter(None, [*entries, environment.get(name)]))
+
+
+def _beside(install: Install, names: Sequence[str], environment: Mapping[str, str]) -> list[str]:
+    present = [name for name in names if os.path.isfile(f"{install.folder}/{name}")]
+    return list(filter(None, (loader.find(name, environment, [install.folder]) for name in present)))
+
+
+def _cxx_library(install: Install, environment: Mapping[str, str]) -> list[str]:
+    """conda's Python, and virtual environments made from it, load conda's libstdc++ before any other."""
+    if "libstdc++" in environment.get("LD_PRELOAD", ""):
+        return []
+    settings = read_text(f"{install.prefix}/pyvenv.cfg").splitlines()
+    bases = [os.path.dirname(line.partition("=")[2].strip()) for line in settings if line.startswith("home")]
+    for prefix in (install.prefix, *bases):
+        if os.path.isdir(f"{prefix}/conda-meta") and os.path.isfile(f"{prefix}/lib/{CXX_LIBRARY}"):
+            return [f"{prefix}/lib/{CXX_LIBRARY}"]
+    # Likewise the worker's interpreter would impose its own, which the user's programs never see.
+    ours_is_conda = os.path.isdir(f"{sys.base_prefix}/conda-meta")
+    return list(filter(None, [loader.find(CXX_LIBRARY, environment, [install.folder])])) if ours_is_conda else []

@@ -1,0 +1,102 @@
+"""A system on which syclcheck cannot drive libsycl. It tests OpenCL there, through the system's own loader."""
+
+from __future__ import annotations
+
+import platform
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from typing import NoReturn
+
+from ..errors import BadInput
+from ..knowledge import variables
+from ..model.failure import Failure
+from ..model.host import Host
+from ..model.program import Program
+from ..model.runtime import Runtime
+from ..processes.supervisor import Supervisor, signal_name
+from ..processes.worker_spec import WorkerSpec, workers_environment
+from .install import Install
+from .protocol import Environment
+
+OPENCL_LOADERS = {"win32": "OpenCL.dll", "darwin": "/System/Library/Frameworks/OpenCL.framework/OpenCL"}
+
+
+class OtherSystem:
+    can_fork = False
+
+    def __init__(self) -> None:
+        self.supervisor = Supervisor()
+
+    def describe_host(self, environment: Environment, tested: Sequence[Install]) -> Host:
+        return Host(
+            system=f"{platform.system()} {platform.version()}",
+            kernel=platform.release(),
+            machine=f"{platform.system()} {platform.machine()}",
+            can_drive_sycl=False,
+            variables={name: environment[name] for name in variables.RECORDED if name in environment},
+        )
+
+    def with_attachments(self, host: Host) -> Host:
+        return host
+
+    def process_start_time(self) -> float:
+        return time.time()
+
+    def standard_output_file(self) -> None:
+        return None
+
+    def installs_to_test(self, named: Sequence[str]) -> list[Install]:
+        return _only_on_linux("--runtime") if named else []
+
+    def bundled_install(self) -> None:
+        return None
+
+    def describe_runtime(self, install: Install) -> NoReturn:
+        _only_on_linux("Testing a SYCL runtime")
+
+    def find_library(self, name: str, environment: Environment, install: Install | None) -> None:
+        return None
+
+    def trace_libraries(self, path: str, environment: Environment) -> NoReturn:
+        _only_on_linux("Tracing libraries")
+
+    def folders_with_missing(self, runtime: Runtime, load_error: str) -> list[str]:
+        return []
+
+    def opencl_drivers(self, environment: Environment, install: Install | None) -> None:
+        return None
+
+    def worker_spec(self, install: Install | None, traced: bool = False) -> WorkerSpec:
+        return WorkerSpec(workers_environment(), {})
+
+    def with_only_opencl_drivers(self, spec: WorkerSpec, drivers: Sequence[str]) -> WorkerSpec:
+        return spec
+
+    def with_no_level_zero_driver(self, spec: WorkerSpec) -> WorkerSpec:
+        return spec
+
+    def with_lent_cpu(self, spec: WorkerSpec, install: Install, lender: Install) -> WorkerSpec:
+        return spec
+
+    def with_library_folder(self, spec: WorkerSpec, folder: str) -> WorkerSpec:
+        return spec
+
+    def with_fix(self, spec: WorkerSpec, changes: Mapping[str, str | None]) -> WorkerSpec:
+        return spec.with_variables(changes)
+
+    def pyopencls_loader(self) -> str:
+        return OPENCL_LOADERS.get(sys.platform, "libOpenCL.so.1")
+
+    def failure_of_dead_worker(self, status: int | None, output: str) -> Failure:
+        return Failure("crashed", signal=signal_name(status) or f"exit status {status}")
+
+    def examine_program(self, name: str, will_run: bool) -> NoReturn:
+        _only_on_linux("`syclcheck app`")
+
+    def run_program(self, program: Program, arguments: Sequence[str], timeout: float) -> NoReturn:
+        _only_on_linux("`syclcheck app`")
+
+
+def _only_on_linux(what: str) -> NoReturn:
+    raise BadInput(f"{what} works on Linux only")

@@ -1,0 +1,88 @@
+"""All that the rest of syclcheck asks of an operating system."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+from ..model.devices import Icd
+from ..model.failure import Failure
+from ..model.host import Host
+from ..model.program import Program
+from ..model.runtime import Linkage, Runtime
+from ..processes.supervisor import Supervisor
+from ..processes.worker_spec import WorkerSpec
+from .install import Install
+
+Environment = Mapping[str, str]
+
+
+class System(Protocol):
+    can_fork: bool
+
+    @property
+    def supervisor(self) -> Supervisor: ...
+
+    # The machine
+
+    def describe_host(self, environment: Environment, tested: Sequence[Install]) -> Host: ...
+
+    def with_attachments(self, host: Host) -> Host:
+        """Adds what issue templates ask for and no check needs."""
+
+    def process_start_time(self) -> float: ...
+
+    def standard_output_file(self) -> str | None:
+        """The path of the file that standard output goes to, if it goes to one."""
+
+    # Runtimes
+
+    def installs_to_test(self, named: Sequence[str]) -> list[Install]:
+        """Those that --runtime names, or with none named, those that the user's programs load."""
+
+    def bundled_install(self) -> Install | None: ...
+
+    def describe_runtime(self, install: Install) -> Runtime: ...
+
+    # Libraries and drivers
+
+    def find_library(self, name: str, environment: Environment, install: Install | None) -> str | None:
+        """The file that the runtime would get if it asked for a library by this name."""
+
+    def trace_libraries(self, path: str, environment: Environment) -> Linkage: ...
+
+    def folders_with_missing(self, runtime: Runtime, load_error: str) -> list[str]:
+        """Folders of the runtime's own toolkit that hold the library that a load could not find."""
+
+    def opencl_drivers(self, environment: Environment, install: Install | None) -> list[Icd] | None:
+        """None where only the system's own OpenCL loader knows them."""
+
+    # Workers
+
+    def worker_spec(self, install: Install | None, traced: bool = False) -> WorkerSpec:
+        """The user's environment; for a runtime that is not active, with what activating it would add."""
+
+    def with_only_opencl_drivers(self, spec: WorkerSpec, drivers: Sequence[str]) -> WorkerSpec: ...
+
+    def with_no_level_zero_driver(self, spec: WorkerSpec) -> WorkerSpec: ...
+
+    def with_lent_cpu(self, spec: WorkerSpec, install: Install, lender: Install) -> WorkerSpec:
+        """Shows one runtime another's CPU driver, and no other OpenCL driver."""
+
+    def with_library_folder(self, spec: WorkerSpec, folder: str) -> WorkerSpec:
+        """A program then takes its libraries from there before any other place."""
+
+    def with_fix(self, spec: WorkerSpec, changes: Mapping[str, str | None]) -> WorkerSpec:
+        """As the user's programs would start once these variables were changed."""
+
+    def pyopencls_loader(self) -> str: ...
+
+    def failure_of_dead_worker(self, status: int | None, output: str) -> Failure: ...
+
+    # The user's own program
+
+    def examine_program(self, name: str, will_run: bool) -> tuple[Program, Linkage, list[Install]]:
+        """What it is and what it would load, with none of its code run."""
+
+    def run_program(self, program: Program, arguments: Sequence[str], timeout: float) -> Program:
+        """Runs it with no device, and if it stops before main, again with devices as the control."""

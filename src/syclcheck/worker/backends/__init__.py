@@ -1,0 +1,1 @@
+"""Drives OpenCL and Level Zero themselves, with no SYCL in between."""

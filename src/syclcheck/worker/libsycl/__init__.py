@@ -1,0 +1,1 @@
+"""Drives libsycl through ctypes, as a compiled SYCL program would."""
