@@ -50,9 +50,9 @@ def medians(jobs, rounds):
     return [statistics.median(column) for column in zip(*times, strict=True)]
 
 
-def in_lab(gpus):
-    sandbox = Sandbox().with_gpus(gpus).using("2025.3.2")
-    return job(*sandbox.command("python3", "-m", "syclcheck", "probe"), environment=sandbox.environment)
+def in_lab(gpus, command=("python3", "-m", "syclcheck", "probe"), **variables):
+    sandbox = Sandbox().with_gpus(gpus).using("2025.3.2").having(**variables)
+    return job(*sandbox.command(*command), environment=sandbox.environment)
 
 
 def pairs(folder):
@@ -63,7 +63,7 @@ def pairs(folder):
     dpctl = "`python -m dpctl -f`", job(sys.executable, "-m", "dpctl", "-f")
     click = '`python -c "import click"`', job(sys.executable, "-c", "import click")
     rows = [
-        ("probe", reproducer, 4, 7),
+        ("probe", reproducer, 8, 7),
         ("probe --select device0-only-build", reproducer, 10, 7),
         ("list --format sycl-ls", dpctl, 2, 41),
         ("list", dpctl, 1 / 1.5, 21),
@@ -72,12 +72,14 @@ def pairs(folder):
         ("--version", click, 1 / 1.3, 41),
     ]
     timed = [(f"`{words}`", job(SYCLCHECK, *words.split()), *rest) for words, *rest in rows]
+    on_gpus = "the same reproducer on them", in_lab(2, ("sh", "-c", build), OCL_ICD_VENDORS="/etc/OpenCL/vendors")
+    timed.append(("`probe` on 2 simulated GPUs", in_lab(2), on_gpus, 4, 5))
     timed.append(("`probe` on 16 simulated GPUs", in_lab(16), ("`probe` on 2", in_lab(2)), 1 / 6, 3))
     print("| what | time | against | time | result | target |\n|---|---|---|---|---|---|")
     for what, ours, (against, theirs), target, rounds in timed:
         mine, other = medians([ours, theirs], rounds)
-        result = f"{other / mine:.1f}x faster" if target > 1 else f"{mine / other:.2f}x"
-        goal = f"{target}x faster" if target > 1 else f"within {1 / target:g}x"
+        result = f"{other / mine:.1f}x faster" if target > 1 else f"{mine / other:.2f}x the time"
+        goal = f"{target}x faster" if target > 1 else f"at most {1 / target:g}x the time"
         missed = " (MISSED)" * (other / mine < target)
         print(f"| {what} | {mine:.3f} s | {against} | {other:.3f} s | {result}{missed} | {goal} |", flush=True)
 

@@ -56,7 +56,9 @@ def test_exit_status_is_the_same_in_every_format(fail_on, status, output, cpu_on
 
 
 def test_a_check_left_out_does_not_run():
-    assert {trial["experiment"] for trial in probe("--select", "devices-found").report["trials"]} <= {
+    experiments = {trial["experiment"] for trial in probe("--select", "devices-found").report["trials"]}
+    assert "list-sycl" in experiments
+    assert experiments <= {
         "list-sycl",
         "list-opencl",
         "list-level-zero",

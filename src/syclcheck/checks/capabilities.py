@@ -112,6 +112,8 @@ def alloc_4gb(scope: Scope) -> Iterator[Verdict]:
 def persistent_cache(scope: Scope) -> Iterator[Verdict]:
     """The control is the same build with the cache off, without which this one is not tried."""
     if scope.variables.get(variables.PERSISTENT_CACHE, "0") == "0":
+        if scope.tests_sycl:
+            yield Verdict("pass", "The persistent cache is off.")
         return
     unsetting = SetVariable(variables.PERSISTENT_CACHE, None)
     summary = "SYCL_CACHE_PERSISTENT is on, which crashes some programs at their first kernel."

@@ -82,7 +82,7 @@ class _Judgement:
     def _run(self, check: Check) -> None:
         verdicts = _with_compiled(self._scope, check, self._ask(check))
         if not verdicts and check.id in self._selection.named:
-            verdicts = [self._does_not_apply(check)]
+            verdicts = [self._for_silence(check)]
         # All before any is recorded, so that a check never follows from itself.
         for verdict in [self._unless_it_follows(verdict) for verdict in verdicts]:
             self._account_for([*verdict.about, *verdict.explains, *self._implied(check, verdict)], check)
@@ -104,7 +104,11 @@ class _Judgement:
         for problem in problems:
             self._causes.setdefault(problem, check.id)
 
-    def _does_not_apply(self, check: Check) -> Verdict:
+    def _for_silence(self, check: Check) -> Verdict:
+        """A check that only reads facts has had all that it needs once SYCL lists an Intel GPU."""
+        only_reads_facts = check.on_machine and not check.experiments and not self._scope.snapshot.program
+        if only_reads_facts and any(gpu.is_intel_gpu for gpu in self._scope.gpus):
+            return Verdict("pass", "Nothing that can be seen here points to this problem.")
         if check.on_program if self._scope.snapshot.program else check.on_machine:
             return Verdict("skip", "It does not apply here.")
         command = "probe" if check.on_machine else "app" if check.on_program else "explain"
@@ -144,7 +148,7 @@ def _with_remedy(scope: Scope, verdict: Verdict) -> Verdict:
 
 def _is_better(mended: SyclListing, before: SyclListing) -> bool:
     gains_a_device = bool(Counter(mended.names) - Counter(before.names))
-    return mended.ok and (gains_a_device or not before.ok)
+    return mended.ok and gains_a_device
 
 
 def _with_compiled(scope: Scope, check: Check, verdicts: list[Verdict]) -> list[Verdict]:

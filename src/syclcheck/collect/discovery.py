@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from ..knowledge.gpus import INTEL, VENDORS
 from ..knowledge.libraries import LEVEL_ZERO_DRIVER, LEVEL_ZERO_LOADER, OPENCL_LOADER
+from ..knowledge.variables import AFFINITY_MASK
 from ..model.devices import NOT_REGISTERED, Device, Icd
 from ..model.failure import Failure
 from ..model.host import Host
@@ -18,7 +19,7 @@ from ..model.snapshot import Discovery, DriverListing
 from ..processes.worker_spec import WorkerSpec
 from ..system.install import Install
 from ..system.protocol import System
-from ..worker.protocol import LIST_LEVEL_ZERO, LIST_OPENCL, LOAD, NOTHING, DeviceList, LoadRequest
+from ..worker.protocol import LIST_LEVEL_ZERO, LIST_OPENCL, LOAD, NOTHING, DeviceList, LoadRequest, Nothing, Task
 from .hidden import SyclDevices, list_with_hidden
 from .listing import as_device
 from .runner import Runner, failure_in, side_by_side
@@ -84,7 +85,15 @@ class Inventory:
 
     def _list_one_opencl_driver(self, driver: str | None) -> DeviceList | Failure:
         spec = spec_for_opencl_driver(self._system, self.spec, driver)
-        return self._runner.run_alone(spec, LIST_OPENCL, NOTHING, "list OpenCL drivers")
+        return self._list_alone(spec, LIST_OPENCL, "list OpenCL drivers")
+
+    def _list_alone(self, spec: WorkerSpec, task: Task[Nothing, DeviceList], doing: str) -> DeviceList | Failure:
+        """Intel's driver dies of a bad affinity mask. That leaves no device, but is no fault of the driver."""
+        answer = self._runner.run_alone(spec, task, NOTHING, doing)
+        if not isinstance(answer, Failure) or answer.kind != "crashed" or AFFINITY_MASK not in spec.environment:
+            return answer
+        control = self._runner.run_alone(spec.with_variables({AFFINITY_MASK: None}), task, NOTHING, doing)
+        return answer if isinstance(control, Failure) else DeviceList(devices=[])
 
     def _list_level_zero(self, through_opencl: list[Device]) -> list[Device]:
         """Asks Level Zero itself when SYCL shows fewer Intel GPUs through it than there may be."""
@@ -95,9 +104,7 @@ class Inventory:
         if shown >= max(in_opencl, on_the_bus, 1) or not loader:
             return []
         spec = self.spec.preloading([*self.spec.preload, loader])
-        listing, devices = _driver_listing(
-            loader, self._runner.run_alone(spec, LIST_LEVEL_ZERO, NOTHING, "list Level Zero")
-        )
+        listing, devices = _driver_listing(loader, self._list_alone(spec, LIST_LEVEL_ZERO, "list Level Zero"))
         self.discovery = replace(self.discovery, level_zero=listing)
         if not devices and LEVEL_ZERO_DRIVER in self._host.libraries:
             # The loader hides why its driver would not load.

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
+from ..model.failure import Failure
 from ..model.host import Host
 from ..model.physical import ids_of
 from ..model.plan import Experiment, Plan
-from ..model.results import Experiments, VariableChanges
+from ..model.results import CompiledRun, Experiments, VariableChanges, attempts_in
 from ..model.runtime import Runtime
 from ..model.snapshot import RuntimeFacts, TriedFix
 from ..system.install import Install
@@ -40,10 +41,7 @@ class Examination:
         if found.sycl:
             found.sycl.enumeration.worker.close()
         if self._runtime and self._plan.reproducers and found.devices:
-            from .experiments.reproducers import compile_and_run
-
-            compiled = compile_and_run(self._runner, found.spec, self._runtime, self._plan.reproducers)
-            results = replace(results, compiled=compiled)
+            results = replace(results, compiled=self._compiled(self._runtime, results))
         return RuntimeFacts(
             runtime=self._runtime_as_loaded(),
             devices=tuple(found.devices),
@@ -59,6 +57,15 @@ class Examination:
         enumeration = enumerate_devices(self._runner, self._runner.system.with_fix(self._found.spec, changes))
         enumeration.worker.close()
         return TriedFix(variables=changes, listing=enumeration.listing)
+
+    def _compiled(self, runtime: Runtime, results: Experiments) -> tuple[CompiledRun, ...]:
+        """A reproducer uses every device, so none is run once a device has hung."""
+        from .experiments.reproducers import compile_and_run
+
+        if any(attempt.failure and attempt.failure.kind == "hung" for attempt in attempts_in(results)):
+            skip = Failure("skipped", "was not run, because an earlier experiment hung")
+            return tuple(CompiledRun(check=check, failure=skip) for check in self._plan.reproducers)
+        return compile_and_run(self._runner, self._found.spec, runtime, self._plan.reproducers)
 
     def _experiment(self, results: Experiments) -> Experiments:
         from .experiments.schedule import Schedule

@@ -16,7 +16,7 @@ from tests.lab.rig.sandbox import B580, CONTROLS, UHD770, Sandbox
 from tests.lab.rig.setups import SETUPS
 from tests.support.wheels import PROJECT, RELEASES
 
-PICTURED = "--select", "device0-only-build,ocloc-mixed-gpus"
+PICTURED = "--select", "context-build,device0-only-build,ocloc-mixed-gpus"
 
 
 def record_fixtures(names):

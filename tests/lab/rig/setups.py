@@ -97,6 +97,7 @@ add("unlike-gpus-that-share-no-images", cards(MAX1550, UHD770), command=only("oc
 add("igpu-beside-a-card", cards(UHD770, B580), command=only("igpu-dgpu", "opencl-fallback"))
 add("hidden-gpu", cards(B580, UHD770).having(ONEAPI_DEVICE_SELECTOR="level_zero:1"), command=PROBE)
 add("gpu-through-opencl", gpus(1).having(ONEAPI_DEVICE_SELECTOR="opencl:*"), command=only("opencl-fallback"))
+add("named-checks-with-nothing-to-say", gpus(1), command=only("gpu-hang", "affinity-mask", "persistent-cache"))
 add("valid-affinity-mask", gpus(2).having(ZE_AFFINITY_MASK="1"))
 add("persistent-cache", gpus(1).having(SYCL_CACHE_PERSISTENT=1), command=only("fp64", "persistent-cache"))
 add(
@@ -287,6 +288,11 @@ add("crashing-icd", lambda scratch: dying_driver(scratch, tiny_driver.SEGFAULT),
 add(
     "hanging-icd", lambda scratch: dying_driver(scratch, tiny_driver.HANG), "icd-crash:fail", ("list", "--timeout", "3")
 )
+add(
+    "crashing-icd-and-a-mask-that-crashes-a-good-one",
+    lambda scratch: dying_driver(scratch, tiny_driver.SEGFAULT).having(ZE_AFFINITY_MASK="5"),
+    "icd-crash:fail affinity-mask:fail",
+)
 add("what-setvars-registers", idle_gpu().having(OCL_ICD_FILENAMES=f"libalteracl.so:{GPU_OPENCL}"))
 
 
@@ -330,6 +336,10 @@ for name, value in (("invalid", "Backend:level_zero"), ("leaves-nothing", "Devic
     add(f"allowlist-{name}", gpus(1).having(SYCL_DEVICE_ALLOWLIST=value), "device-selector:fail", LIST, True)
 for name, mask in (("no-such-gpu", "5"), ("invalid", "gpu0")):
     add(f"affinity-mask-{name}", gpus(2).having(ZE_AFFINITY_MASK=mask), "affinity-mask:fail", LIST, True)
+add("affinity-mask-from-slurm", gpus(2).having(ZE_AFFINITY_MASK="5", SLURM_JOB_ID=1), "affinity-mask:fail")
+add(
+    "selector-whose-correction-picks-nothing", gpus(1).having(ONEAPI_DEVICE_SELECTOR="cuda:0:0"), "device-selector:fail"
+)
 add("hierarchy-set-to-a-number", gpus(1).having(ZE_FLAT_DEVICE_HIERARCHY="1"), "flat-hierarchy:warn", LIST, True)
 
 

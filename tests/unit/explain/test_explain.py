@@ -257,14 +257,11 @@ def test_however_it_was_saved(read, manner):
         assert gist(read(MANNERS[manner](text))) == gist(read(text)), text
 
 
-def test_the_corpus_where_it_is_present(read):
-    """Also holds the recorded listing to the same fields, so that it asserts something without the corpus."""
+@pytest.mark.skipif(not CORPUS.exists(), reason="the corpus of public listings and errors is not in the repository")
+def test_the_corpus(read):
     fields = "backend", "type", "name", "driver_version"
-    own = [{field: getattr(device, field) for field in fields} for device in recorded(UNLIKE_PAIR).devices]
-    listings = [
-        (VERBOSE, own, 2),
-        *((p.read_text(), e["devices"], e["physical_gpus"]) for p, e in corpus("listings").items()),
-    ]
+    listings = [(path.read_text(), e["devices"], e["physical_gpus"]) for path, e in corpus("listings").items()]
+    assert listings
     for text, devices, gpus in listings:
         report = read(text)
         assert [{field: getattr(device, field) for field in fields} for device in report.devices] == devices

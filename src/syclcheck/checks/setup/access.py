@@ -29,7 +29,8 @@ def render_permission(scope: Scope) -> Iterator[Verdict]:
     for alike in group_by(refused, lambda pair: (pair[1].error, pair[1].gid)).values():
         gpus, nodes = [gpu for gpu, _ in alike], [node for _, node in alike]
         yield _not_permitted(scope, gpus, nodes) if nodes[0].error == "EACCES" else _withheld(scope, gpus, nodes)
-    if not refused and any(gpu.nodes for gpu in scope.host.gpus):
+    every_node = [node for pci in scope.host.gpus for node in pci.nodes]
+    if every_node and not any(node.error for node in every_node):
         yield Verdict("pass", "This user can open the render nodes.")
 
 

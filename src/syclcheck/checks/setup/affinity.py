@@ -44,6 +44,12 @@ def _mistaken(scope: Scope, summary: str, hides_all: bool) -> Verdict:
     matters = not scope.devices or any(device.is_discrete for device in hidden)
     status: Status = "fail" if hides_all and matters else "warn"
     evidence = [rejection(scope, MASK), hides(hidden)]
+    if scheduler := scope.host.scheduler:
+        advice = fix(
+            f"Ask {scheduler} for a GPU, and check whether your job's script sets {MASK}.",
+            f"Do not unset a mask that {scheduler} set: it keeps this job off other jobs' GPUs.",
+        )
+        return Verdict(status, summary, evidence, [advice], ids_of(hidden))
     return Verdict(status, summary, evidence, devices=ids_of(hidden), remedy={MASK: None} if hidden else None)
 
 

@@ -150,9 +150,10 @@ def _obsolete(scope: Scope, variable: str) -> Verdict:
     value = scope.variables[variable]
     hidden, refusal = scope.hidden_by(variable), rejection(scope, variable)
     changes: VariableChanges = {variable: None}
-    terms = value.lower().replace("pi_", "").replace("level0", "level_zero").replace(",", ";")
-    if SELECTOR not in scope.variables and (translated := selector.correct(terms, _selects_fpga(scope))):
-        changes[SELECTOR] = translated
+    terms = value.lower().replace("pi_", "").replace("level0", "level_zero").split(",")
+    translated = [_corrected(scope, term) or "" for term in terms]
+    if SELECTOR not in scope.variables and all(translated):
+        changes[SELECTOR] = ";".join(translated)
     if (hidden or refusal) and not scope.devices:
         summary = f"{variable}={value} is obsolete, and leaves no device."
         return Verdict("fail", summary, [refusal, hides(hidden)], remedy=changes)

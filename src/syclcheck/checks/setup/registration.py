@@ -20,13 +20,23 @@ OPTIONAL_DRIVERS = ("libalteracl", "libintelocl_emu")
 SYSTEM_FOLDERS = ("/etc/", "/usr/", "/opt/")
 
 
-def _unregistering(scope: Scope, icd: Icd) -> Step:
+def _unregistering(scope: Scope, icds: list[Icd]) -> Iterator[Step]:
     """Loaders read only files that end in .icd. A deleted one is lost: on Debian no reinstall brings it back."""
-    if icd.source.endswith(".icd"):
-        words = "mv", "--backup=numbered", icd.source, f"{icd.source}.disabled"
-        return Run(words, as_root=icd.source.startswith(SYSTEM_FOLDERS))
-    others = [entry for entry in scope.variables.get(icd.source, "").split(":") if entry and entry != icd.library]
-    return SetVariable(icd.source, ":".join(others) or None)
+    for source, named in group_by(icds, lambda icd: icd.source).items():
+        if source.endswith(".icd"):
+            words = "mv", "--backup=numbered", source, f"{source}.disabled"
+            yield Run(words, as_root=source.startswith(SYSTEM_FOLDERS))
+        else:
+            yield SetVariable(source, _without(scope, source, named))
+
+
+def _without(scope: Scope, variable: str, unwanted: list[Icd]) -> str | None:
+    """Entries that lead nowhere go too, so that one finding's command does not bring back what another's removed."""
+    kept = [icd.library for icd in scope.icds if icd.source == variable and icd.path]
+    for icd in unwanted:
+        if icd.library in kept:
+            kept.remove(icd.library)
+    return ":".join(kept) or None
 
 
 def icd_crash(scope: Scope) -> Iterator[Verdict]:
@@ -51,7 +61,7 @@ def _takes_listings_down(scope: Scope, driver: DriverListing, icd: Icd | None) -
     ]
     fixes = [fix("Reinstall that driver, or uninstall it.")]
     if icd:
-        fixes = [fix("Unregister it:", _unregistering(scope, icd), tried=works_without), fix("Or reinstall it.")]
+        fixes = [fix("Unregister it:", *_unregistering(scope, [icd]), tried=works_without), fix("Or reinstall it.")]
     verb = "hangs" if driver.failure and driver.failure.kind == "hung" else "crashes"
     summary = (
         f"The OpenCL driver {driver.library or 'of this system'} {verb} every program that asks OpenCL for devices."
@@ -74,7 +84,7 @@ def duplicate_icd(scope: Scope) -> Iterator[Verdict]:
 def _stale(scope: Scope, icd: Icd) -> Verdict | None:
     was_the_only_hope = scope.no_usable_device and not scope.driver_only and not scope.lost_gpus
     status: Status = "fail" if was_the_only_hope else "warn"
-    fixes = [fix("Unregister it:", _unregistering(scope, icd)), fix("Or reinstall that driver.")]
+    fixes = [fix("Unregister it:", *_unregistering(scope, [icd])), fix("Or reinstall that driver.")]
     if not icd.path:
         what = f"names {icd.library!r}, which does not exist" if icd.library else "is empty or unreadable"
         return None if icd.stem in OPTIONAL_DRIVERS else Verdict(status, f"{icd.source} {what}.", fixes=fixes)
@@ -92,7 +102,7 @@ def _repeated(scope: Scope, copies: list[Icd]) -> Verdict:
     # A toolkit installed by root does this, and the loader that reads the variable loads one file only once.
     if first.source == "OCL_ICD_FILENAMES" and all(icd.path == first.path for icd in others):
         return Verdict("info", summary, evidence)
-    return Verdict("warn", summary, evidence, [fix("Keep one:", *(_unregistering(scope, icd) for icd in others))])
+    return Verdict("warn", summary, evidence, [fix("Keep one:", *_unregistering(scope, others))])
 
 
 def duplicates_in_listing(scope: Scope) -> Iterator[Guess]:

@@ -103,7 +103,8 @@ def _too_old_for(scope: Scope, victims: list[LibraryLoad]) -> Verdict:
         )
     is_condas = scope.runtime and scope.runtime.conda_tool
     fixes = [fix("To mend the environment for good:", InstallFromCondaForge("libstdcxx-ng"))] if is_condas else []
-    return replace(verdict, fixes=fixes, remedy={"LD_PRELOAD": systems_own})
+    preloaded = ":".join(filter(None, [systems_own, scope.variables.get("LD_PRELOAD")]))
+    return replace(verdict, fixes=fixes, remedy={"LD_PRELOAD": preloaded})
 
 
 def runtime_not_found(scope: Scope) -> Iterator[Verdict]:

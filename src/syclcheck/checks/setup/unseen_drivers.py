@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import chain, count
 from typing import NamedTuple
 
 from ...advice.steps import Fix, InstallFromCondaForge, WriteAsRoot, fix, install_driver
@@ -18,6 +19,7 @@ from ..problems import NO_DEVICE
 from ..scope import Scope
 from ..wording import device_names
 
+SYSTEM_LIBRARY_FOLDERS = ("/usr/", "/lib/", "/lib64/", "/opt/")
 VENDORS_VARIABLES = ("OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH")
 
 
@@ -99,12 +101,18 @@ def _unregistered(scope: Scope, unseen: UnseenDriver) -> Verdict:
     evidence = [f"Loaded directly, {icd.path} lists {names}."]
     # NVIDIA's and AMD's libraries are named without their folder, so that the entry outlives a driver update.
     library = icd.library if is_banned(unseen.devices[0].platform) else icd.path or ""
-    if scope.runtime and library.startswith(f"{scope.runtime.prefix}/"):
-        # It belongs to one person's environment, so it is not registered for everyone.
+    is_in_environment = scope.runtime and library.startswith(f"{scope.runtime.prefix}/")
+    if is_in_environment or ("/" in library and not library.startswith(SYSTEM_LIBRARY_FOLDERS)):
+        # It belongs to one person, so it is not registered for everyone.
         named = ":".join(filter(None, [scope.variables.get("OCL_ICD_FILENAMES"), library]))
         return unseen.verdict(summary, evidence, [], {"OCL_ICD_FILENAMES": named})
-    registering = WriteAsRoot(f"{SYSTEM_VENDORS}/{icd.stem.removeprefix('lib')}.icd", library)
-    return unseen.verdict(summary, evidence, [fix(registering)], None)
+    return unseen.verdict(summary, evidence, [fix(WriteAsRoot(_free_icd_file(scope, icd), library))], None)
+
+
+def _free_icd_file(scope: Scope, icd: Icd) -> str:
+    stem, taken = f"{SYSTEM_VENDORS}/{icd.stem.removeprefix('lib')}", {other.source for other in scope.icds}
+    names = chain([f"{stem}.icd"], (f"{stem}-{number}.icd" for number in count(2)))
+    return next(name for name in names if name not in taken)
 
 
 WINDOWS_COMPAT_PACK = Check(

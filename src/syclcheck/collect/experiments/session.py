@@ -19,7 +19,7 @@ from ...processes.output import last_lines
 from ...worker import protocol
 from ...worker.protocol import Reply, Request, SyclDevice, Task
 from ..listing import Enumeration
-from ..pool import LOG_BYTES_KEPT
+from ..pool import LOG_BYTES_KEPT, Worker
 from ..runner import DeviceRunner, failure_in
 from ..stand_ins import StandIns, buildable_platforms
 
@@ -65,7 +65,10 @@ class SyclSession:
             answer = self._on_devices.run(self._enumeration_of(context[0]).worker, task, request, action, context)
             failure, retry = failure_in(answer), None
             if failure and failure.is_fault and (other := self._other_adapter(context[0], action)):
-                retry = AdapterRetry(variables=other, failure=self.try_under(other, action, task, request, context))
+                # The other adapter gets its one try even on a device that has just hung.
+                with self._worker_under(other) as worker:
+                    again = DeviceRunner(self.runner).run(worker, task, request, action, context)
+                retry = AdapterRetry(variables=other, failure=failure_in(again))
             done = Attempt(
                 action=action, context=ids_of(context), targets=ids_of(targets), failure=failure, other_adapter=retry
             )
@@ -75,9 +78,12 @@ class SyclSession:
     def try_under(
         self, changes: VariableChanges, action: Action, task: Task[Request, Reply], request: Request, context: Devices
     ) -> Failure | None:
+        with self._worker_under(changes) as worker:
+            return failure_in(self._on_devices.run(worker, task, request, action, context))
+
+    def _worker_under(self, changes: VariableChanges) -> Worker:
         self._enumeration.worker.close()  # One worker at a time on a GPU.
-        with self.runner.pool.worker(self.spec.with_variables(changes)) as worker:
-            return failure_in(DeviceRunner(self.runner).run(worker, task, request, action, context))
+        return self.runner.pool.worker(self.spec.with_variables(changes))
 
     def in_context(self, action: Action, task: Task[protocol.ContextRequest, Reply], context: Devices) -> Attempt:
         return self.attempt(action, task, protocol.ContextRequest(context=self.refer_to(context)), context)[0]
