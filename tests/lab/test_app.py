@@ -96,7 +96,7 @@ def test_a_scripts_own_selector_brings_no_device_back(lab, scratch, selector):
 
 @pytest.mark.parametrize(
     "driver",
-    [f"export OCL_ICD_FILENAMES={ICPX['2025.3']}/lib/intel-ocl-cpu/libintelocl.so", "unset ZE_ENABLE_ALT_DRIVERS"],
+    [f"export OCL_ICD_VENDORS={ICPX['2025.3']}/etc/OpenCL/vendors", "unset ZE_ENABLE_ALT_DRIVERS"],
 )
 def test_a_script_that_brings_a_driver_back_never_passes(lab, scratch, driver):
     wrapper = script(scratch, "unset ONEAPI_DEVICE_SELECTOR", driver, "exec /lab/programs/global-queue")

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.lab.rig.setups import own_root
 from tests.support.command import clean_environment, execute
 from tests.support.wheels import LAB, PROJECT, run
 
@@ -96,14 +97,16 @@ def ci_image(sandbox, scratch, **variables):
     return job.having(PYTHONPATH="", HOME=scratch, SETVARS_COMPLETED=1, **indexes, **variables)
 
 
-def test_the_action_on_an_image_with_no_pip(own_root, scratch):
+def test_the_action_on_an_image_with_no_pip(scratch):
     script = textwrap.dedent((PROJECT / "action.yml").read_text().partition("run: |\n")[2])
-    job = ci_image(own_root, scratch, RUNNER_TEMP=scratch, GITHUB_ACTION_PATH="/project", SYCLCHECK_EXPECT="cpu")
+    job = ci_image(
+        own_root(scratch), scratch, RUNNER_TEMP=scratch, GITHUB_ACTION_PATH="/project", SYCLCHECK_EXPECT="cpu"
+    )
     result = job.run("bash", "-eo", "pipefail", "-c", script, cwd=scratch)
     assert (result.status, "passed" in result.out) == (0, True), result.err
 
 
-def test_the_gitlab_recipe_on_an_image_with_no_pip(own_root, scratch):
+def test_the_gitlab_recipe_on_an_image_with_no_pip(scratch):
     lines = re.findall(r"(?m)^    - (.*)", (PROJECT / "docs/ci.md").read_text().partition("## GitLab")[2])
-    result = ci_image(own_root, scratch).run("bash", "-eo", "pipefail", "-c", "\n".join(lines), cwd=scratch)
+    result = ci_image(own_root(scratch), scratch).run("bash", "-eo", "pipefail", "-c", "\n".join(lines), cwd=scratch)
     assert (result.status, "Expected gpu; found 0" in (scratch / "syclcheck.xml").read_text()) == (1, True)

@@ -48,7 +48,9 @@ def test_families_agree_with_ocloc(lab):
     resolved = lab.probe("--assume-gpus", ids.replace(" ", ","), "--select", "ocloc-too-old").trials("ocloc-resolve")
     assert len(resolved) == len(ids.split())
     for trial in resolved:
-        assert trial["message"].rpartition(".")[0] + "=" in family_of(int(trial["subject"], 16)).ip_versions
+        # Flex cards have Alchemist's chips, and no IP versions of their own.
+        designs = family_of(int(trial["subject"], 16)).ip_versions or family_of(0x56A0).ip_versions
+        assert trial["message"].rpartition(".")[0] + "=" in designs
 
 
 @pytest.mark.parametrize(("abi", "prefix"), [(7, ICPX["2024.2"]), (8, "2025.0.5"), (8, "2025.1.0"), (8, "2025.3.2")])
