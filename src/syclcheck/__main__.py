@@ -6,7 +6,7 @@ import os
 import sys
 
 from .errors import CannotTell, Stop
-from .fast_start import start_listing_early
+from .fast_start import put_off_garbage_collection, start_listing_early
 from .system import this_system
 
 TYPE_CHECKING = False
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 def main() -> None:
+    put_off_garbage_collection()
     system = this_system()
     system.supervisor.take_signals()
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):

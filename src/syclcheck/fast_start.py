@@ -11,6 +11,7 @@ they run. tests/unit/test_imports.py holds all of that in place.
 
 from __future__ import annotations
 
+import gc
 import os
 
 from .processes.worker_start import StartedWorker
@@ -50,6 +51,11 @@ class ForkedChild:
         except ChildProcessError:  # Another thread, or the code that a signal interrupted, has just seen it end.
             return self.returncode or 0
         return self.returncode
+
+
+def put_off_garbage_collection() -> None:
+    """Imports make many objects and no garbage, and by default every 700 objects start a collection."""
+    gc.set_threshold(100_000)
 
 
 def start_listing_early(system: System, arguments: Sequence[str]) -> StartedWorker | None:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 
+import msgspec
 from msgspec.structs import replace
 
 from . import kernels
@@ -29,22 +29,20 @@ from .system.install import Install
 Progress = Callable[[str], None]
 
 
-@dataclass(frozen=True, kw_only=True)
-class ProbeRequest:
+class ProbeRequest(msgspec.Struct, frozen=True, kw_only=True):
     timeout: float
     runtimes: Sequence[str] = ()
     select: Sequence[str] = ()
     ignore: Sequence[str] = ()
     expect: Sequence[str] = ()
-    waive: Mapping[str, str] = field(default_factory=dict)
+    waive: Mapping[str, str] = {}
     assume_gpus: Sequence[str] = ()
     peer_copy: bool = False
     compile_too: bool = False
     attachments: bool = False
 
 
-@dataclass(frozen=True)
-class Observed:
+class Observed(msgspec.Struct, frozen=True):
     """The facts of a run, and what the checks were asked about them."""
 
     command: str

@@ -3,57 +3,50 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+
+import msgspec
 
 from ..knowledge.distributions import Part
 
 
-@dataclass(frozen=True)
-class SetVariable:
+class SetVariable(msgspec.Struct, frozen=True):
     name: str
     value: str | None  # None unsets it.
 
 
-@dataclass(frozen=True)
-class ValueOf:
+class ValueOf(msgspec.Struct, frozen=True):
     """A word of a command that the shell is to take from a variable."""
 
     name: str
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(msgspec.Struct, frozen=True):
     words: tuple[str | ValueOf, ...]
     as_root: bool = False
 
 
-@dataclass(frozen=True)
-class WriteAsRoot:
+class WriteAsRoot(msgspec.Struct, frozen=True):
     path: str
     line: str
 
 
-@dataclass(frozen=True)
-class ActivateRuntime:
+class ActivateRuntime(msgspec.Struct, frozen=True):
     """Makes the runtime under test the one that programs started from the shell find."""
 
 
-@dataclass(frozen=True)
-class InstallDriver:
+class InstallDriver(msgspec.Struct, frozen=True):
     """With the distribution's package manager."""
 
     parts: tuple[Part, ...]
 
 
-@dataclass(frozen=True)
-class InstallBesideRuntime:
+class InstallBesideRuntime(msgspec.Struct, frozen=True):
     """With the tool that installed the runtime under test."""
 
     requirement: str
 
 
-@dataclass(frozen=True)
-class InstallFromCondaForge:
+class InstallFromCondaForge(msgspec.Struct, frozen=True):
     """Into the conda environment of the runtime under test."""
 
     package: str
@@ -72,8 +65,7 @@ Step = (
 )
 
 
-@dataclass(frozen=True)
-class Fix:
+class Fix(msgspec.Struct, frozen=True):
     """One way to mend a problem. Its steps are taken in order."""
 
     steps: tuple[Step, ...]

@@ -9,15 +9,15 @@ import shutil
 import stat
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+
+import msgspec
 
 from ..errors import BadInput
 from ..processes.supervisor import Supervisor
 from ..report.reading import REPORT_LIMIT
 
 
-@dataclass(frozen=True)
-class OutputFile:
+class OutputFile(msgspec.Struct, frozen=True):
     path: str
     supervisor: Supervisor  # Holds signals back while the file is half written.
     force: bool = False

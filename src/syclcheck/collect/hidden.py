@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
 from ..knowledge import variables
@@ -24,8 +24,7 @@ class View(NamedTuple):
     devices: Sequence[Device]
 
 
-@dataclass
-class SyclDevices:
+class SyclDevices(msgspec.Struct):
     enumeration: Enumeration  # Under the user's filters.
     listings: FilteredListing
     visible: list[Device]

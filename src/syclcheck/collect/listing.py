@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, field
 from typing import Any
+
+import msgspec
 
 from ..knowledge.abis import ABIS
 from ..knowledge.gpus import architecture_of
@@ -18,14 +19,13 @@ from .pool import Worker
 from .runner import Runner
 
 
-@dataclass
-class Enumeration:
+class Enumeration(msgspec.Struct):
     """Its worker stays alive, ready for experiments on these devices."""
 
     worker: Worker
     listing: SyclListing
-    devices: list[Device] = field(default_factory=list)
-    choices: dict[str, int] = field(default_factory=dict)  # The place of the device that each selector picks.
+    devices: list[Device] = []
+    choices: dict[str, int] = {}  # The place of the device that each selector picks.
     loaded: tuple[str, ...] = ()
 
 

@@ -7,12 +7,10 @@ import os
 import sys
 import threading
 import time
-from dataclasses import replace
 from queue import Empty, SimpleQueue
 from typing import IO, TYPE_CHECKING, Any
 
-from ..model.failure import Failure, Step
-from ..processes.output import last_lines
+from ..processes.output import LOG_BYTES_KEPT, last_lines
 from ..processes.scratch_variables import writing_only_in
 from ..processes.supervisor import reap, slices
 from ..processes.worker_spec import WorkerSpec
@@ -20,27 +18,12 @@ from ..processes.worker_start import StartedWorker, log_in
 from ..worker.protocol import LIST_SYCL, Reply, Request, Task
 
 if TYPE_CHECKING:
+    from ..model.failure import Failure, Step
     from ..system.protocol import System
 
-LOG_BYTES_KEPT = 32 * 1024
-MESSAGE_LINES_KEPT = 6
-MESSAGE_CHARACTERS_KEPT = 2000
 # After a launch, Intel's driver keeps a discrete GPU spinning on its submission ring for 5 ms.
 GPU_SETTLE_SECONDS = 0.02
 BOOTSTRAP = "import sys; sys.path += sys.argv[1:]; from syclcheck.worker.serve import serve; serve()"
-# Lines of the runtimes' call traces, which are not messages.
-TRACE_STARTS = (
-    "--->",
-    "<---",
-    "\t<",
-    "\t[out]",
-    "\tpi_",
-    ") --->",
-    "UR --->",
-    "UR <---",
-    "SYCL_PI_TRACE[",
-    "<LOADER>[I",
-)
 Message = tuple[str, Any]
 
 
@@ -91,8 +74,9 @@ class Worker:
             kind, content = self._next_message(process, seconds)
         if kind == "reply":
             return checked_reply(task, content)
-        failure = self._failure(process, kind, content, seconds)
-        return replace(failure, step=step, library=library)
+        from . import failures
+
+        return failures.placed(self._failure(process, kind, content, seconds), step, library)
 
     def note_gpu_work(self) -> None:
         self._gpu_idle_at = time.monotonic() + GPU_SETTLE_SECONDS
@@ -142,17 +126,18 @@ class Worker:
         return "hung" if process.child.poll() is None else "ended", None
 
     def _failure(self, process: StartedWorker, kind: str, content: Any, seconds: float) -> Failure:
+        from . import failures
+
         if kind == "failure":
             failure_kind, message, log = content
-            return Failure(failure_kind, message, log=last_lines(log, LOG_BYTES_KEPT) or self._output(process))
+            return failures.reported(failure_kind, message, log, self._output(process))
         if kind == "ended":
             reap(process.child)
         self.close()
         output = self._output(process)
         if kind == "hung":
-            return Failure("hung", f"no answer in {seconds:g} s. {_last_words(output)}".strip(), log=output)
-        death = self._system.failure_of_dead_worker(process.child.returncode, output)
-        return replace(death, message=death.message or _last_words(output), log=output)
+            return failures.hung(seconds, output)
+        return failures.died(self._system.failure_of_dead_worker(process.child.returncode, output), output)
 
     def _output(self, process: StartedWorker) -> str:
         with open(process.log, "a+b") as log:
@@ -167,7 +152,9 @@ def checked_reply(task: Task[Request, Reply], reply: Reply) -> Reply | Failure:
     """A misspelt key would otherwise read as a fact that is absent."""
     assert isinstance(reply, dict)
     if reply.keys() != task.reply.__annotations__.keys():
-        return Failure("error", f"the task {task.function} answered with the keys {sorted(reply)}")
+        from . import failures
+
+        return failures.misspelt(task.function, sorted(reply))
     return reply
 
 
@@ -178,8 +165,3 @@ def _forward(channel: IO[bytes], messages: SimpleQueue[Message]) -> None:
                 messages.put(marshal.load(buffered))
         except (EOFError, ValueError, TypeError):
             messages.put(("ended", None))
-
-
-def _last_words(output: str) -> str:
-    lines = [line for line in output.splitlines() if line.strip() and not line.lstrip(" ").startswith(TRACE_STARTS)]
-    return last_lines("\n".join(lines[-MESSAGE_LINES_KEPT:]), MESSAGE_CHARACTERS_KEPT)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+import msgspec
 from msgspec.structs import replace
 
 from ..knowledge import variables
@@ -21,8 +21,7 @@ LENT_CPU = "bundled-cpu"
 IDS = ("stand-in:0", "stand-in:1")
 
 
-@dataclass
-class StandIns:
+class StandIns(msgspec.Struct):
     enumeration: Enumeration  # The one that lists `root`.
     root: Device
     parts: list[Device]

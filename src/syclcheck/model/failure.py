@@ -1,9 +1,10 @@
-"""How a task went wrong. A dataclass, so that the terse `list` need not import msgspec."""
+"""How a task went wrong."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Literal
+
+import msgspec
 
 FailureKind = Literal[
     "failed",  # The driver or the runtime gave an error.
@@ -38,8 +39,7 @@ Step = Literal[
 ]
 
 
-@dataclass(frozen=True)
-class Failure:
+class Failure(msgspec.Struct, frozen=True):
     kind: FailureKind
     message: str = ""
     step: Step | None = None

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from enum import Enum, auto
+
+import msgspec
 
 
 class Experiment(Enum):
@@ -19,8 +20,7 @@ class Experiment(Enum):
     PEER_COPY = auto()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Plan:
+class Plan(msgspec.Struct, frozen=True, kw_only=True):
     timeout: float
     experiments: frozenset[Experiment] = frozenset()
     reproducers: tuple[str, ...] = ()  # The ids of the checks whose C++ reproducers are compiled and run.

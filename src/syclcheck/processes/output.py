@@ -1,5 +1,7 @@
 """Shortens what a process printed."""
 
+LOG_BYTES_KEPT = 32 * 1024
+
 
 def last_lines(text: str, most_characters: int) -> str:
     """Cuts between lines, or else keeps the last line's start: the end of a line can be a secret without its label."""

@@ -4,8 +4,7 @@ Workers import this for type checking only, so at run time the messages are plai
 text because the parent must never import it; tests/unit/test_protocol.py holds each name to its types.
 """
 
-from __future__ import annotations
-
+# With `from __future__ import annotations`, TypedDict would compile each annotation while the terse `list` waits.
 from typing import Generic, Literal, TypedDict, TypeVar
 
 Request = TypeVar("Request")

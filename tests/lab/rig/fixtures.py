@@ -1,6 +1,5 @@
 """Records a set-up as a fixture: the facts of a real run, and the findings that the checks draw from them."""
 
-import dataclasses
 import json
 import re
 
@@ -59,12 +58,9 @@ def _without_defaults(value, field=""):
         return [_without_defaults(item) for item in value]
     if field in LOG_FIELDS:
         return "\n".join(line[:LONGEST_LINE] for line in value.splitlines()[-LOG_LINES_KEPT:])
-    if isinstance(value, msgspec.Struct):
-        defaults = {f.name: {} if f.default_factory is dict else f.default for f in msgspec.structs.fields(value)}
-    elif dataclasses.is_dataclass(value):
-        defaults = {f.name: f.default for f in dataclasses.fields(value)}
-    else:
+    if not isinstance(value, msgspec.Struct):
         return value
+    defaults = {f.name: {} if f.default_factory is dict else f.default for f in msgspec.structs.fields(value)}
     differing = [name for name, default in defaults.items() if getattr(value, name) != default]
     return {name: _without_defaults(getattr(value, name), name) for name in differing}
 

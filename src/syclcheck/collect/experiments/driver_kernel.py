@@ -12,12 +12,12 @@ from ...model.failure import Failure
 from ...model.host import Host
 from ...model.physical import by_platform, ids_of
 from ...model.results import Attempt, DriverRun, LibraryLoad
-from ...processes.output import last_lines
+from ...processes.output import LOG_BYTES_KEPT, last_lines
 from ...processes.worker_spec import WorkerSpec
 from ...system.files import contains
 from ...worker.protocol import DRIVER_BUILD, DRIVER_LAUNCH, DriverBuildRequest, DriverDevice, DriverLaunchRequest
 from ..discovery import Inventory, spec_for_opencl_driver
-from ..pool import LOG_BYTES_KEPT, Worker
+from ..pool import Worker
 from ..runner import DeviceRunner, Runner, failure_in
 from ..stand_ins import IDS, StandIns
 

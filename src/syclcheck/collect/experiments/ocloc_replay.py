@@ -8,10 +8,10 @@ from ...knowledge.abis import ABIS
 from ...model.failure import Failure
 from ...model.results import MixedReplay, Ocloc, Outcome, Replay, SingleReplay
 from ...model.runtime import Runtime
-from ...processes.output import last_lines
+from ...processes.output import LOG_BYTES_KEPT, last_lines
 from ...processes.worker_spec import WorkerSpec
 from ...worker import protocol
-from ..pool import LOG_BYTES_KEPT, Worker
+from ..pool import Worker
 from ..runner import Runner, failure_in
 
 WORKAROUND = "-cl-std=CL3.0"

@@ -15,11 +15,11 @@ from ...model.failure import Failure
 from ...model.physical import by_platform, ids_of
 from ...model.results import Action, AdapterRetry, Attempt, Bundle, QueueLaunch, VariableChanges
 from ...model.runtime import Runtime
-from ...processes.output import last_lines
+from ...processes.output import LOG_BYTES_KEPT, last_lines
 from ...worker import protocol
 from ...worker.protocol import Reply, Request, SyclDevice, Task
 from ..listing import Enumeration
-from ..pool import LOG_BYTES_KEPT, Worker
+from ..pool import Worker
 from ..runner import DeviceRunner, failure_in
 from ..stand_ins import StandIns, buildable_platforms
 

@@ -1,0 +1,49 @@
+"""Makes a Failure of what a worker said, or of its silence. Imported on first use; see fast_start.py."""
+
+from __future__ import annotations
+
+from msgspec.structs import replace
+
+from ..model.failure import Failure, FailureKind, Step
+from ..processes.output import LOG_BYTES_KEPT, last_lines
+
+MESSAGE_LINES_KEPT = 6
+MESSAGE_CHARACTERS_KEPT = 2000
+# Lines of the runtimes' call traces, which are not messages.
+TRACE_STARTS = (
+    "--->",
+    "<---",
+    "\t<",
+    "\t[out]",
+    "\tpi_",
+    ") --->",
+    "UR --->",
+    "UR <---",
+    "SYCL_PI_TRACE[",
+    "<LOADER>[I",
+)
+
+
+def reported(kind: FailureKind, message: str, log: str, output: str) -> Failure:
+    return Failure(kind, message, log=last_lines(log, LOG_BYTES_KEPT) or output)
+
+
+def hung(seconds: float, output: str) -> Failure:
+    return Failure("hung", f"no answer in {seconds:g} s. {_last_words(output)}".strip(), log=output)
+
+
+def died(death: Failure, output: str) -> Failure:
+    return replace(death, message=death.message or _last_words(output), log=output)
+
+
+def misspelt(function: str, keys: list[str]) -> Failure:
+    return Failure("error", f"the task {function} answered with the keys {keys}")
+
+
+def placed(failure: Failure, step: Step, library: str) -> Failure:
+    return replace(failure, step=step, library=library)
+
+
+def _last_words(output: str) -> str:
+    lines = [line for line in output.splitlines() if line.strip() and not line.lstrip(" ").startswith(TRACE_STARTS)]
+    return last_lines("\n".join(lines[-MESSAGE_LINES_KEPT:]), MESSAGE_CHARACTERS_KEPT)
