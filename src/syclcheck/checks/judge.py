@@ -140,15 +140,18 @@ def _with_remedy(scope: Scope, verdict: Verdict) -> Verdict:
     if not verdict.remedy:
         return verdict
     tried = next((attempt for attempt in scope.tried_fixes if attempt.variables == verdict.remedy), None)
-    if tried and scope.listing and not _is_better(tried.listing, scope.listing):
-        changes = ", ".join(f"{name}={value}" if value else f"{name} unset" for name, value in verdict.remedy.items())
-        return replace(verdict, evidence=[*verdict.evidence, f"Tried, but not enough on its own: {changes}"])
-    return replace(verdict, fixes=[fix(*set_variables(verdict.remedy), tried=bool(tried)), *verdict.fixes])
+    steps = set_variables(verdict.remedy)
+    if not tried or not scope.listing or _gains_a_device(tried.listing, scope.listing):
+        return replace(verdict, fixes=[fix(*steps, tried=bool(tried)), *verdict.fixes])
+    changes = ", ".join(f"{name}={value}" if value else f"{name} unset" for name, value in verdict.remedy.items())
+    verdict = replace(verdict, evidence=[*verdict.evidence, f"Tried, but not enough on its own: {changes}"])
+    # It ends the error, and with no device hidden the empty list has another cause.
+    is_a_first_step = tried.listing.ok and not scope.listing.ok and not scope.hidden
+    return replace(verdict, fixes=[fix(*steps), *verdict.fixes]) if is_a_first_step else verdict
 
 
-def _is_better(mended: SyclListing, before: SyclListing) -> bool:
-    gains_a_device = bool(Counter(mended.names) - Counter(before.names))
-    return mended.ok and gains_a_device
+def _gains_a_device(mended: SyclListing, before: SyclListing) -> bool:
+    return mended.ok and bool(Counter(mended.names) - Counter(before.names))
 
 
 def _with_compiled(scope: Scope, check: Check, verdicts: list[Verdict]) -> list[Verdict]:

@@ -6,7 +6,7 @@ from syclcheck.model.devices import Device, Icd
 from syclcheck.model.host import Host
 from syclcheck.model.results import Experiments
 from syclcheck.model.runtime import Runtime
-from syclcheck.model.snapshot import RuntimeFacts
+from syclcheck.model.snapshot import RuntimeFacts, SyclListing, TriedFix
 from tests.support.recorded import edited, judged, recorded, snapshot
 
 
@@ -74,6 +74,12 @@ def test_an_obsolete_filter_for_a_gpu_becomes_that_gpus_selector():
 @pytest.mark.parametrize("name", ["affinity-mask-from-slurm", "selector-whose-correction-picks-nothing"])
 def test_no_command_is_given_that_would_do_harm_or_not_help(name):
     assert recorded(name).findings[0].commands == ()
+
+
+def test_a_fix_that_only_ends_the_error_is_given_but_not_said_to_work():
+    (finding, *_) = judged(edited(snapshot("mixed-runtimes"), TriedFix, listing=SyclListing()))
+    assert finding.commands == ("export LD_LIBRARY_PATH=/usr/local/lib",)
+    assert "works" not in finding.fix
 
 
 def test_a_driver_that_a_mask_crashes_is_not_unregistered():
