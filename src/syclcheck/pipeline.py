@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import msgspec
 from msgspec.structs import replace
@@ -14,7 +14,7 @@ from .checks.check import Check
 from .checks.judge import Selection, fixes_to_try, judge
 from .collect.examination import Examination
 from .collect.pool import WorkerPool
-from .collect.runner import Runner
+from .collect.runner import Progress, Runner
 from .errors import BadInput
 from .knowledge import variables
 from .model import expectations
@@ -25,8 +25,6 @@ from .model.report import Report
 from .model.snapshot import RuntimeFacts, Snapshot
 from .processes import limits
 from .system.install import Install
-
-Progress = Callable[[str], None]
 
 
 class ProbeRequest(msgspec.Struct, frozen=True, kw_only=True):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -69,8 +69,11 @@ class _Judgement:
                 self._note_lost_gpus(check)
         return self._concluded
 
+    def _function_of(self, check: Check) -> Callable[[Scope], Iterable[Verdict]] | None:
+        return check.on_program if self._scope.snapshot.program else check.on_machine
+
     def _ask(self, check: Check) -> list[Verdict]:
-        examine = check.on_program if self._scope.snapshot.program else check.on_machine
+        examine = self._function_of(check)
         return list(examine(self._scope.after(self._concluded))) if examine else []
 
     def _note_lost_gpus(self, left_out: Check) -> None:
@@ -109,7 +112,7 @@ class _Judgement:
         only_reads_facts = check.on_machine and not check.experiments and not self._scope.snapshot.program
         if only_reads_facts and any(gpu.is_intel_gpu for gpu in self._scope.gpus):
             return Verdict("pass", "Nothing that can be seen here points to this problem.")
-        if check.on_program if self._scope.snapshot.program else check.on_machine:
+        if self._function_of(check):
             return Verdict("skip", "It does not apply here.")
         command = "probe" if check.on_machine else "app" if check.on_program else "explain"
         return Verdict("skip", f"This command has no such check; `syclcheck {command}` has.")

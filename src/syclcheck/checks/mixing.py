@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable
 
 from ..advice.steps import fix
+from ..model.devices import library_stem
 from ..model.results import VariableChanges
 from .check import Verdict
 from .scope import Scope
@@ -38,14 +39,10 @@ def _parting_them(scope: Scope, foreign: list[str]) -> VariableChanges:
     kept = [entry for entry, real_folder in scope.host.library_path.items() if real_folder not in folders]
     if len(kept) < len(scope.host.library_path):
         return {LIBRARY_PATH: ":".join(kept) or None}
-    names = {_stem(path) for path in foreign}
+    names = {library_stem(path) for path in foreign}
     for variable in FORCING_VARIABLES:
         entries = re.findall(r"[^:,\s]+", scope.variables.get(variable, ""))
-        others = [entry for entry in entries if _stem(entry) not in names]
+        others = [entry for entry in entries if library_stem(entry) not in names]
         if others != entries:
             return {variable: (":".join(others) or None) if variable == "LD_PRELOAD" else None}
     return {}
-
-
-def _stem(library: str) -> str:
-    return os.path.basename(library).partition(".so")[0]

@@ -73,6 +73,11 @@ class Device(Fact, frozen=True, kw_only=True):
         return f"{self.id} ({self.name.strip()})" if self.name else self.id
 
 
+def library_stem(library: str) -> str:
+    """The same for every copy and version of one library."""
+    return library.rpartition("/")[2].partition(".so")[0]
+
+
 class Icd(Fact, frozen=True, kw_only=True):
     """An OpenCL driver, and whether the runtime's OpenCL loader is told about it."""
 
@@ -83,8 +88,7 @@ class Icd(Fact, frozen=True, kw_only=True):
 
     @property
     def stem(self) -> str:
-        """The same for every copy and version of one driver."""
-        return (self.path or self.library).rpartition("/")[2].partition(".so")[0]
+        return library_stem(self.path or self.library)
 
     @property
     def is_active(self) -> bool:
