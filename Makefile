@@ -34,8 +34,11 @@ record: $(ENV)/has-dev
 	$(BIN)/python -m tests.lab.rig.build
 	$(BIN)/python -m tests.lab.rig.record $(ARGS)
 
+# Old drivers take only SPIR-V 1.0. ocloc writes 1.4 for no other reason than that it lists local memory as an input.
 kernel:
-	cd src/syclcheck/kernels && ocloc -q -spv_only -device tgllp -file probe.cl -output probe -output_no_suffix
+	cd src/syclcheck/kernels && ocloc -q -spv_only -device tgllp -file probe.cl -output probe -output_no_suffix && \
+	  text=$$(spirv-dis probe.spv | sed '/OpEntryPoint/s/ %probe_staged//') && \
+	  echo "$$text" | spirv-as --target-env spv1.0 -o probe.spv - && spirv-val --target-env spv1.0 probe.spv
 
 $(ENV)/has-runtime: pyproject.toml
 	$(PYTHON) -m venv $(ENV)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from . import kernels
 from .checks import coverage, order
 from .checks.check import Check
-from .checks.judge import Selection, fixes_to_try, judge
+from .checks.judge import Selection, goal_for_elimination, judge, remedies_to_try
 from .collect.examination import Examination
 from .collect.pool import WorkerPool
 from .collect.runner import Progress, Runner
@@ -53,7 +53,7 @@ def probe(pool: WorkerPool, request: ProbeRequest, progress: Progress) -> Observ
     ids = selection.check_ids
     only_replays = bool(request.assume_gpus) and all(check in order.REPLAYABLE for check in selection.checks)
     experiments = {experiment for check in selection.checks for experiment in check.experiments}
-    if os.environ.get(variables.PERSISTENT_CACHE, "0") == "0":
+    if os.environ.get(variables.PERSISTENT_CACHE) != "1":
         experiments.discard(Experiment.CACHE)
     plan = Plan(
         timeout=request.timeout,
@@ -119,9 +119,17 @@ def _examine(runner: Runner, plan: Plan, host: Host, install: Install | None, se
     facts = examination.run()
     if not facts.discovery.sycl:
         return facts
-    # The checks diagnose a first time, to learn which fixes are worth trying while the machine is still at hand.
-    proposals = fixes_to_try(Snapshot(host=host, runtimes=(facts,)), selection)
-    return replace(facts, tried_fixes=tuple(map(examination.try_fix, proposals)))
+    # The checks diagnose a first time, to learn what is worth trying while the machine is still at hand.
+    proposals = remedies_to_try(Snapshot(host=host, runtimes=(facts,)), selection)
+    facts = replace(
+        facts, tried_fixes=tuple(tried for each in proposals for tried in examination.first_that_works(each))
+    )
+    if not (goal := goal_for_elimination(Snapshot(host=host, runtimes=(facts,)), selection)):
+        return facts
+    elimination = examination.eliminate(facts, goal)
+    if not elimination.recurred and plan.traced and examination.fails_when_traced(goal):
+        return _examine(runner, replace(plan, traced=False), host, install, selection)
+    return replace(facts, elimination=elimination)
 
 
 def _selection_for(request: ProbeRequest) -> Selection:

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from tests.lab.rig.sandbox import A770, B580, CONTROLS, ICPX, MAX1550, UHD770, wheel
+from tests.lab.rig.sandbox import A770, B580, CONTROLS, ICPX, MAX1550, UHD770, controls_for, wheel
 from tests.lab.rig.setups import faulty_pocl
 from tests.support.wheels import RELEASES, WITH_DEVICE0_DEFECT
 
@@ -17,13 +17,14 @@ STATUS_OF_CONTROL = {0: "pass", 1: "fail", 77: "skip"}
 def test_verdicts_equal_the_compiled_controls(lab, release, cards):
     machine = lab.with_cards(*cards)
     result = machine.using(release).probe()
-    controls = {check: machine.control(check, release) for check in CONTROLS}
-    assert {check: result.finding(check)["status"] for check in CONTROLS} == {
+    controls = {check: machine.control(check, release) for check in controls_for(release)}
+    assert {check: result.finding(check)["status"] for check in controls} == {
         check: STATUS_OF_CONTROL[control.status] for check, control in controls.items()
     }
     assert controls["device0-only-build"].status == (release in WITH_DEVICE0_DEFECT)
     assert ("INVALID_QUEUE" in controls["device0-only-build"].out) == (release < "2025")
     assert controls["ocloc-mixed-gpus"].status == (release > "2025" and UHD770 in cards)
+    assert (result.finding("multi-gpu-buffer")["status"] == "fail") == (release > "2025.3")
     assert not [problem for problem in result.problems if problem[1] == "error"]
 
 
@@ -157,15 +158,17 @@ def test_a_driver_that_dies_in_a_build_leaves_the_other_results(lab, scratch, fa
     assert result.finding("device0-only-build")["status"] == "pass"
 
 
-@pytest.mark.parametrize(("release", "device0", "ocloc"), [("2024.2", "failed", "ok"), ("2025.3", "ok", "failed")])
-def test_compile_agrees_with_the_probes(lab, release, device0, ocloc):
+@pytest.mark.parametrize(
+    ("release", "device0", "ocloc", "buffer"), [("2024.2", "failed", "ok", "ok"), ("2025.3", "ok", "failed", "failed")]
+)
+def test_compile_agrees_with_the_probes(lab, release, device0, ocloc, buffer):
     result = (
         lab.with_cards(B580, UHD770)
         .having(CONDA_PREFIX=ICPX[release], OCL_ICD_VENDORS="/nonexistent")
         .probe("--compile")
     )
     compiled = {trial["subject"]: trial["outcome"] for trial in result.trials("compiled")}
-    assert [compiled[check] for check in CONTROLS] == [device0, ocloc, "ok", "ok"]
+    assert [compiled[check] for check in CONTROLS] == [device0, ocloc, "ok", "ok", buffer]
     for check in CONTROLS:
         assert (result.finding(check)["status"] == "fail") == (compiled[check] == "failed")
         assert result.finding(check)["evidence"][-1].startswith("Compiled reproducer")

@@ -40,11 +40,11 @@ def once(name, recipe=""):
     stamp.write_text(recipe)
 
 
-def install_under(prefix, requirement):
+def install_under(prefix, *requirements):
     # Debian's Python would put --prefix installs under local/.
     scheme = {**os.environ, "DEB_PYTHON_INSTALL_LAYOUT": "deb"}
     command = "-m", "pip", "install", "--quiet", "--ignore-installed", "--no-compile", "--prefix", prefix
-    run(sys.executable, *command, requirement, env=scheme)
+    run(sys.executable, *command, *requirements, env=scheme)
 
 
 def runtime(release):

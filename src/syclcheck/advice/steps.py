@@ -69,7 +69,11 @@ class Fix(msgspec.Struct, frozen=True):
     """One way to mend a problem. Its steps are taken in order."""
 
     steps: tuple[Step, ...]
-    tried: bool = False  # It was tried on this machine, and worked.
+    tried: bool = False  # The problem's own experiment passed under it, on this machine.
+
+    @property
+    def has_commands(self) -> bool:
+        return not all(isinstance(step, str) for step in self.steps)
 
 
 def fix(*steps: Step, tried: bool = False) -> Fix:
@@ -82,6 +86,12 @@ def run(*words: str | ValueOf) -> Run:
 
 def run_as_root(*words: str | ValueOf) -> Run:
     return Run(words, as_root=True)
+
+
+def unregister(icd_file: str) -> Run:
+    """Loaders read only files that end in .icd. A deleted one is lost: on Debian no reinstall brings it back."""
+    words = "mv", "--backup=numbered", icd_file, f"{icd_file}.disabled"
+    return Run(words, as_root=icd_file.startswith(("/etc/", "/usr/", "/opt/")))
 
 
 def install_driver(*parts: Part) -> InstallDriver:

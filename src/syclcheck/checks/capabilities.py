@@ -37,7 +37,7 @@ def igpu_dgpu(scope: Scope) -> Iterator[Verdict]:
     only_cards = _selector_for(cards)
     fixes = [fix("For the discrete card alone:", SetVariable(SELECTOR, only_cards))] if only_cards else []
     summary = f"An integrated and a discrete GPU are both visible.{picks}"
-    yield Verdict("info", summary, fixes=fixes, devices=ids_of([*cards, *integrated]))
+    yield Verdict("note", summary, fixes=fixes, devices=ids_of([*cards, *integrated]))
 
 
 def _selector_for(cards: list[Device]) -> str | None:
@@ -67,25 +67,25 @@ def opencl_fallback(scope: Scope) -> Iterator[Verdict]:
     fixes = [fix("If your program needs Level Zero:", SetVariable(SELECTOR, "level_zero:*"))]
     hidden = [device for device in scope.hidden if device.backend == "level_zero"]
     if not hidden:
-        yield Verdict("info", summary, [], fixes, [default.id], about=[gpu.problem for gpu in scope.lost_gpus])
+        yield Verdict("note", summary, [], fixes, [default.id], about=[gpu.problem for gpu in scope.lost_gpus])
         return
     evidence = [f"{hidden[0].hidden_by} hides it there."]
     if scope.serves_pytorch and not any(gpu.backend == "level_zero" for gpu in scope.gpus):
         yield Verdict(
-            "warn", f"{summary} PyTorch uses Level Zero alone, so it sees no GPU.", evidence, fixes, [default.id]
+            "latent", f"{summary} PyTorch uses Level Zero alone, so it sees no GPU.", evidence, fixes, [default.id]
         )
     else:
-        yield Verdict("info", summary, evidence, fixes, [default.id])
+        yield Verdict("note", summary, evidence, fixes, [default.id])
 
 
 def fp64(scope: Scope) -> Iterator[Verdict]:
     """Which GPUs have no double precision, or only claim it."""
     if lacking := [gpu for gpu in scope.gpus if gpu.aspects and "fp64" not in gpu.aspects]:
         advice = fix("Use float32 there, or require it with --expect fp64.")
-        yield Verdict("info", f"No double precision on {device_names(lacking)}.", [], [advice], ids_of(lacking))
+        yield Verdict("note", f"No double precision on {device_names(lacking)}.", [], [advice], ids_of(lacking))
     elif scope.gpus and scope.variables.get("OverrideDefaultFP64Settings") == "1":
         summary = "OverrideDefaultFP64Settings=1 makes GPUs claim fp64 that may be emulated, slow and unstable."
-        yield Verdict("info", summary)
+        yield Verdict("note", summary)
     elif scope.gpus:
         yield Verdict("pass", "Every GPU has double precision.")
 
@@ -106,31 +106,31 @@ def alloc_4gb(scope: Scope) -> Iterator[Verdict]:
     gpus = [gpu for gpu in scope.gpus if gpu.is_intel_gpu]
     if limited := [gpu for gpu in gpus if 0 < (gpu.max_allocation or 0) <= FOUR_GIB < (gpu.global_memory or 0)]:
         summary = f"One allocation on {device_names(limited)} can be {size(limited[0].max_allocation)} at most."
-        yield Verdict("info", summary, fixes=[fix("Split larger buffers.")], devices=ids_of(limited))
+        yield Verdict("note", summary, fixes=[fix("Split larger buffers.")], devices=ids_of(limited))
 
 
 def persistent_cache(scope: Scope) -> Iterator[Verdict]:
-    """The control is the same build with the cache off, without which this one is not tried."""
-    if scope.variables.get(variables.PERSISTENT_CACHE, "0") == "0":
+    """The control is the same launch with the cache off, without which this one is not tried."""
+    if scope.variables.get(variables.PERSISTENT_CACHE) != "1":
         if scope.tests_sycl:
             yield Verdict("pass", "The persistent cache is off.")
         return
     unsetting = SetVariable(variables.PERSISTENT_CACHE, None)
     summary = "SYCL_CACHE_PERSISTENT is on, which crashes some programs at their first kernel."
     if not (attempt := scope.experiments.cached_bundle):
-        yield Verdict("info", summary, fixes=[fix("If that happens:", unsetting)])
+        yield Verdict("note", summary, fixes=[fix("If that happens:", unsetting)])
         return
-    evidence = ["The probe kernel builds with it on, but one kernel may not be enough to show the crash."]
+    evidence = ["The probe kernel runs with it on, but one kernel may not be enough to show the crash."]
     yield against_controls(
         scope,
         attempt,
         controls=(),
-        passed=Verdict("info", summary, evidence, [fix("If that happens:", unsetting)]),
+        passed=Verdict("note", summary, evidence, [fix("If that happens:", unsetting)]),
         failed=lambda fault: Verdict(
-            "fail",
-            f"With SYCL_CACHE_PERSISTENT on, the build {what_happened(fault)}",
+            "broken",
+            f"With SYCL_CACHE_PERSISTENT on, the test {what_happened(fault)}",
             fixes=[fix(unsetting, tried=True)],
-            devices=attempt.context,
+            devices=attempt.targets,
         ),
     )
 

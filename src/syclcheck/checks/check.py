@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
 from ..advice.steps import Fix
-from ..model.findings import PROBLEM_STATUSES, Status
 from ..model.plan import Experiment
 from ..model.results import VariableChanges
 from .problems import Problem
@@ -19,26 +18,35 @@ if TYPE_CHECKING:
 LLVM, COMPUTE_RUNTIME = "intel/llvm", "intel/compute-runtime"
 
 
+# What is so of a verdict's devices. How much it matters is for grading.py to say.
+Claim = Literal[
+    "broken",  # Programs go wrong on them. With no device named, on all.
+    "missing",  # They are there, but a fault keeps them from programs.
+    "limit",  # Programs cannot use them, by somebody's choice or by design.
+    "latent",  # There is a real defect, which breaks no ordinary program here.
+    "unknown",  # syclcheck could not tell.
+    "note",
+    "pass",
+    "skip",
+]
+
+
 class Verdict(msgspec.Struct, frozen=True):
     """What a check says. The judge makes a Finding of it."""
 
-    status: Status
+    claim: Claim
     summary: str
     evidence: Sequence[str] = ()  # Empty lines are dropped.
     fixes: Sequence[Fix] = ()  # Ways to mend it, best first. With none, a problem gets the check's general advice.
     devices: Sequence[str] = ()
     comparison: tuple[tuple[str, str], ...] = ()
     project: str | None = None
-    # Variables that should bring lost devices back. They are tried, and become the first fix unless that fails.
-    remedy: VariableChanges | None = None
+    # Changes of variables that should mend it, best first. The first that does so when tried becomes the first fix.
+    remedies: Sequence[VariableChanges] = ()
     # The problems that this is about. If earlier checks account for all of them, this one becomes a skip.
     about: Sequence[Problem] = ()
     # Further problems that follow from this one.
     explains: Sequence[Problem] = ()
-
-    @property
-    def is_problem(self) -> bool:
-        return self.status in PROBLEM_STATUSES
 
 
 class Guess(msgspec.Struct, frozen=True):

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 
 from msgspec.structs import replace
 
 from ..advice.steps import fix
 from ..model.failure import Failure
-from ..model.physical import group_by
+from ..model.outcome import NO_SPIRV
+from ..model.physical import group_by, ids_of
 from ..model.plan import Experiment
 from ..model.results import Attempt, QueueRun, attempts_in
 from ..phrases import listed
 from .check import COMPUTE_RUNTIME, LLVM, Check, Verdict, github
-from .controls import failed_control, inconclusive, on_other_adapter
+from .controls import MAY_BE_OURS, inconclusive, on_other_adapter
+from .environment import ENVIRONMENT
 from .problems import broken, unshared
 from .scope import Scope
 from .wording import what_happened
 
 LOG_LINES_SHOWN = 3
+REINSTALL_RUNTIME = "Reinstall or upgrade the runtime, with all its packages from one release."
 VERBS = {"crashed": "crashes", "hung": "hangs", "wrong": "gives wrong numbers", "failed": "fails"}
 # An attempt with its fault.
 Fault = tuple[Attempt, Failure]
@@ -26,24 +29,20 @@ Fault = tuple[Attempt, Failure]
 
 def context_build(scope: Scope) -> Iterator[Verdict]:
     """Each device is blamed once, on the lowest layer at which it fails, and alone before in a shared context."""
-    on_drivers, through_sycl = attempts_in(scope.experiments.driver_runs), attempts_in(scope.experiments.queue_runs)
+    results = scope.experiments
+    on_drivers, through_sycl = attempts_in(results.driver_runs), attempts_in((results.queue_runs, results.round_trips))
     alone = _faults([attempt for attempt in on_drivers if not attempt.is_shared], blamed=())
     shared = _faults([attempt for attempt in on_drivers if attempt.is_shared], _devices_of(scope, alone))
     blamed = _devices_of(scope, [*alone, *shared])
-    in_sycl = _faults(_not_explained_by_controls(scope.experiments.queue_runs), blamed)
+    in_sycl = _faults([*_not_explained_by_controls(results.queue_runs or ()), *results.round_trips], blamed)
 
-    verdicts = [_drivers_fault(scope, alike) for alike in _grouped([*alone, *shared])]
-    verdicts += [_sycls_fault(scope, alike, through_sycl) for alike in _grouped(in_sycl)]
+    verdicts = [_drivers_fault(scope, alike) for alike in _grouped(scope, [*alone, *shared])]
+    verdicts += [_sycls_fault(scope, alike, through_sycl) for alike in _grouped(scope, in_sycl)]
     verdicts += _not_tried([*on_drivers, *through_sycl], blamed)
-    yield from verdicts
-
-    troubled = blamed | {device for verdict in verdicts if verdict.status != "skip" for device in verdict.devices}
-    rest = [*_verified([*on_drivers, *through_sycl], troubled)]
-    accounted_for = troubled | {device for verdict in rest for device in verdict.devices}
-    rest += _out_of_reach(scope, accounted_for)
-    yield from rest
-    if not verdicts and not rest:
-        yield Verdict("skip", "There is no device to launch a kernel on.")
+    verdicts += _cannot_take_the_kernel(scope)
+    troubled = blamed | {device for verdict in verdicts if verdict.claim != "skip" for device in verdict.devices}
+    verdicts += _verified([*on_drivers, *through_sycl], troubled)
+    yield from verdicts or [Verdict("skip", "There is no device to launch a kernel on.")]
 
 
 def _faults(attempts: Sequence[Attempt], blamed: Collection[str]) -> list[Fault]:
@@ -61,18 +60,25 @@ def _devices_of(scope: Scope, faults: Sequence[Fault]) -> set[str]:
 
 
 def _not_explained_by_controls(runs: Sequence[QueueRun]) -> list[Attempt]:
-    """A shared bundle's failure counts only if each of its devices builds alone."""
+    """A failure in a shared context counts only if the same works alone."""
     attempts: list[Attempt] = []
     for run in runs:
-        if all(alone.build.ok for alone in run.alone):
-            attempts.append(run.build)
-        attempts += [*run.launches, *_not_explained_by_controls(run.alone)]
+        alone = _not_explained_by_controls(run.alone)
+        fail_alone = {attempt.context[0] for attempt in alone if attempt.fault}
+        launches = [launch for launch in run.launches if launch.targets[0] not in fail_alone]
+        build_says_more = not fail_alone and not any(launch.fault for launch in launches)
+        attempts += [*([run.build] if build_says_more else []), *launches, *alone]
     return attempts
 
 
-def _grouped(faults: Sequence[Fault]) -> list[list[Fault]]:
+def _grouped(scope: Scope, faults: Sequence[Fault]) -> list[list[Fault]]:
     """Devices that fail in the same way share a verdict."""
-    return list(group_by(faults, lambda fault: (fault[1].kind, fault[1].place, fault[0].is_shared)).values())
+
+    def way(fault: Fault) -> Hashable:
+        attempt, failure = fault
+        return failure.kind, failure.place, attempt.is_shared, all(map(scope.works, attempt.subjects))
+
+    return list(group_by(faults, way).values())
 
 
 def _drivers_fault(scope: Scope, faults: list[Fault]) -> Verdict:
@@ -83,35 +89,49 @@ def _drivers_fault(scope: Scope, faults: list[Fault]) -> Verdict:
     evidence = [f"{listed(_subjects(same))}: {words}" for words, same in by_words.items()]
     if failure.kind == "failed":
         evidence += [line for line in failure.log.splitlines() if line.strip()][-LOG_LINES_SHOWN:]
-    # An error on a device that SYCL does not list harms no SYCL program. A crash might, through the shared loader.
-    is_beside_sycl = scope.devices and not failure.is_death and all(device in scope.driver_only for device in devices)
-    return Verdict(
-        "warn" if is_beside_sycl else "fail",
+    is_intels = devices[0].is_intel_gpu and not devices[0].is_third_party
+    verdict = Verdict(
+        "broken",
         f"The driver {VERBS[failure.kind]} on {where}, with no SYCL involved.",
         evidence,
         devices=ids,
-        project=COMPUTE_RUNTIME if devices[0].is_intel_gpu else f"the makers of {devices[0].platform}",
+        project=COMPUTE_RUNTIME if is_intels else f"the makers of {devices[0].platform}",
         about=(unshared(first) if first.is_shared else []) or broken(ids),
-        explains=broken(sorted(_devices_of(scope, faults))),
     )
+    if all(map(scope.works, ids)):
+        return replace(
+            verdict, claim="latent", evidence=[*evidence, "Through SYCL, the kernel runs all the same."], about=()
+        )
+    return _unless_there_is_a_culprit(scope, replace(verdict, explains=broken(sorted(_devices_of(scope, faults)))))
 
 
 def _sycls_fault(scope: Scope, faults: list[Fault], through_sycl: Sequence[Attempt]) -> Verdict:
     (first, failure), ids = faults[0], _subjects(faults)
-    # If the same never works on any device, the fault may be in syclcheck's own binding.
-    if not any(attempt.ok for attempt in through_sycl if attempt.action == first.action):
-        summary = f"Through SYCL, {listed(ids)} {what_happened(failure)}"
-        return replace(failed_control(scope, first), summary=summary, devices=ids, about=broken(ids))
-    return Verdict(
-        "fail",
-        f"SYCL {VERBS[failure.kind]} on {listed(ids)}, where the driver alone works.",
+    on_drivers = attempts_in(scope.experiments.driver_runs)
+    driver_works = any(attempt.ok and attempt.targets == (ids[0],) for attempt in on_drivers)
+    where = listed(ids) + " in a shared context" * first.is_shared + ", where the driver alone works" * driver_works
+    advice = "Upgrade the runtime, or use a context of one device." if first.is_shared else REINSTALL_RUNTIME
+    verdict = Verdict(
+        "broken",
+        f"SYCL {VERBS[failure.kind]} on {where}.",
         [what_happened(failure), on_other_adapter(first)],
-        [fix("Upgrade the runtime, or use a context of one device.")],
+        [fix(advice)],
         ids,
         project=LLVM,
-        about=unshared(first),
-        explains=broken(ids),
+        about=(unshared(first) if first.is_shared else []) or broken(ids),
+        explains=broken(sorted(_devices_of(scope, faults))),
     )
+    # If the same never works on any device, the fault may be in syclcheck's own binding. A binding does not hang.
+    works_elsewhere = any(attempt.ok for attempt in through_sycl if attempt.action == first.action)
+    if not (works_elsewhere or scope.binding_is_proven or failure.kind == "hung"):
+        return replace(verdict, claim="unknown", fixes=[fix(MAY_BE_OURS)])
+    return _unless_there_is_a_culprit(scope, verdict)
+
+
+def _unless_there_is_a_culprit(scope: Scope, verdict: Verdict) -> Verdict:
+    if not scope.has_culprit:
+        return verdict
+    return replace(verdict, fixes=[fix(f"Make the change that the finding `{ENVIRONMENT.id}` names.")], project=None)
 
 
 def _not_tried(attempts: Sequence[Attempt], blamed: Collection[str]) -> list[Verdict]:
@@ -124,23 +144,32 @@ def _not_tried(attempts: Sequence[Attempt], blamed: Collection[str]) -> list[Ver
 
 
 def _verified(attempts: Sequence[Attempt], troubled: Collection[str]) -> Iterator[Verdict]:
-    launches = [attempt for attempt in attempts if attempt.ok and attempt.action in ("driver-launch", "queue-launch")]
-    if not (verified := [launch.targets[0] for launch in launches if launch.targets[0] not in troubled]):
-        return
-    queued = [launch.targets[0] for launch in launches if launch.action == "queue-launch"]
-    note = f"Also from a SYCL queue on {listed(queued)}." if queued else "It was not launched from a SYCL queue."
-    summary = f"The kernel builds, launches and gives right numbers on {listed(verified)}."
-    yield Verdict("pass", summary, [note], devices=verified)
+    worked = group_by((attempt for attempt in attempts if attempt.ok), lambda attempt: attempt.action)
+    if copied := [attempt.context[0] for attempt in worked.get("round-trip", [])]:
+        summary = (
+            f"No kernel ran on {listed(copied)}, as syclcheck can ship none for it. Copies to it and back are right."
+        )
+        yield Verdict("note", summary, devices=copied)
+    queued = [launch.targets[0] for launch in worked.get("queue-launch", [])]
+    launched = [*(launch.targets[0] for launch in worked.get("driver-launch", [])), *queued]
+    if verified := [device for device in launched if device not in troubled]:
+        note = f"Also from a SYCL queue on {listed(queued)}." if queued else "It was not launched from a SYCL queue."
+        summary = f"The kernel builds, launches and gives right numbers on {listed(verified)}."
+        yield Verdict("pass", summary, [note], devices=verified)
 
 
-def _out_of_reach(scope: Scope, accounted_for: Collection[str]) -> Iterator[Verdict]:
-    sub_devices = [d.id for d in scope.devices if d.takes_spirv and not d.driver_position and d.id not in accounted_for]
-    if sub_devices:
-        summary = f"No kernel was launched on {listed(sub_devices)}: syclcheck needs USM host memory on a sub-device."
-        yield Verdict("info", summary, devices=sub_devices)
-    if without_spirv := [device.id for device in scope.devices if not device.takes_spirv]:
-        reason = "it takes no SPIR-V, so programs need code compiled for it ahead of time"
-        yield Verdict("info", f"Not built through SYCL on {listed(without_spirv)}: {reason}.", devices=without_spirv)
+def _cannot_take_the_kernel(scope: Scope) -> Iterator[Verdict]:
+    if without_spirv := [device for device in scope.devices if device.lacks_spirv]:
+        summary = f"SYCL programs do not run on {listed(d.label for d in without_spirv)}: {NO_SPIRV.message}."
+        advice = fix("Use another device, or a build of that driver that takes SPIR-V.")
+        yield Verdict("limit", summary, fixes=[advice], devices=ids_of(without_spirv))
+    launched = {a.targets[0] for a in attempts_in(scope.experiments.queue_runs) if a.action == "queue-launch"}
+    untried = [
+        d.id for d in scope.devices if d.takes_spirv and d.id not in (*launched, *scope.outcomes) and not d.has_usm
+    ]
+    if untried:
+        summary = f"No kernel was launched through SYCL on {listed(untried)}, which takes only buffers and no pointers."
+        yield Verdict("skip", summary, devices=untried)
 
 
 CONTEXT_BUILD = Check(

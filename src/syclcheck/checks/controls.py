@@ -44,7 +44,7 @@ def against_controls(
 def inconclusive(failure: Failure, devices: tuple[str, ...] = ()) -> Verdict:
     """For what neither passed nor broke."""
     if failure.kind == "error":
-        return Verdict("error", f"syclcheck could not tell: {failure.message}", devices=devices)
+        return Verdict("unknown", f"syclcheck could not tell: {failure.message}", devices=devices)
     reason = f"it is full or busy ({failure.message})" if failure.kind == "busy" else failure.message
     return Verdict("skip", f"Not tried{f' on {listed(devices)}' if devices else ''}: {reason}.", devices=devices)
 
@@ -59,12 +59,15 @@ def failed_control(scope: Scope, control: Attempt) -> Verdict:
     if not control.failure.is_fault:
         return inconclusive(control.failure, control.context)
     summary = f"The control on {control.context[0]} alone {what_happened(control.failure)}"
-    verdict = Verdict("fail", summary, devices=control.context, about=broken(control.context))
-    if drivers_faults := [failure for failure in below if failure.is_fault and failure.kind != "wrong"]:
+    verdict = Verdict("broken", summary, devices=control.context, about=broken(control.context))
+    drivers_faults = [failure for failure in below if failure.is_fault and failure.kind != "wrong"]
+    if drivers_faults and not scope.works(control.context[0]):
         evidence = [f"With no SYCL involved, the driver {what_happened(failure)}" for failure in drivers_faults]
         return replace(verdict, evidence=evidence, fixes=[fix("Update or reinstall the device's driver.")])
     # The driver works, so the fault may be in syclcheck's own binding. A binding does not hang, though.
-    return replace(verdict, status="fail" if control.failure.kind == "hung" else "error", fixes=[fix(MAY_BE_OURS)])
+    if not scope.binding_is_proven and control.failure.kind != "hung":
+        return replace(verdict, claim="unknown", fixes=[fix(MAY_BE_OURS)])
+    return replace(verdict, claim="latent") if scope.works(control.context[0]) else verdict
 
 
 def nothing_to_test(scope: Scope, needs: str = "two devices on one platform") -> Verdict:

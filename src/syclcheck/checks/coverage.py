@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..model.findings import Finding
-from ..model.results import QueueLaunch, attempts_in
 from ..model.snapshot import Snapshot
 from ..phrases import listed
 from .context_build import CONTEXT_BUILD
+from .grading import Policy
 from .judge import Selection
 from .scope import Scope, scopes
 
@@ -16,7 +16,8 @@ from .scope import Scope, scopes
 def gap(snapshot: Snapshot, findings: Sequence[Finding], selection: Selection) -> str | None:
     """A sentence that says what was not tested, or None."""
     if selection.needs_kernel:
-        return _why_no_kernel_ran(scopes(snapshot), selection)
+        every = scopes(snapshot, selection.expectations, selection.runtimes_were_named)
+        return _why_no_kernel_ran([scope for scope in every if not scope.is_bystander], selection)
     if selection.required is not None:
         return _required_checks_that_did_not_run(scopes(snapshot), findings, selection.required)
     return None
@@ -46,9 +47,10 @@ def _why_no_kernel_ran(every: Sequence[Scope], selection: Selection) -> str | No
     if CONTEXT_BUILD.id not in selection.check_ids:
         return f"SYCL was not tested, because the check that runs a kernel, {CONTEXT_BUILD.id}, is ignored."
     for scope in drivable:
-        attempts = attempts_in(scope.experiments.queue_runs)
-        if not any(isinstance(attempt, QueueLaunch) and attempt.ok for attempt in attempts):
-            return f"SYCL was not tested{_on_which(scope)}: no device ran the test kernel and gave right numbers."
+        wanted = list(filter(Policy(scope).wants, scope.devices))
+        if not any(scope.works(device.id) for device in wanted or scope.devices):
+            which = "device that this job wants" if any(map(scope.works, scope.outcomes)) else "device"
+            return f"SYCL was not tested{_on_which(scope)}: no {which} ran the test kernel and gave right numbers."
     return None
 
 

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
 from ..advice.steps import fix, set_variables
 from ..advice.text import AdviceWriter
+from ..model.cure import Goal, Remedy, TriedFix
 from ..model.expectations import Expectation
 from ..model.fact import Fact
-from ..model.findings import WORST_FIRST, Finding
-from ..model.results import VariableChanges
-from ..model.snapshot import Snapshot, SyclListing
-from . import order
+from ..model.findings import PROBLEM_STATUSES, WORST_FIRST, Finding, Status
+from ..model.snapshot import Snapshot
+from . import goals, order
 from .check import Check, Verdict
+from .grading import Policy
 from .problems import LISTING_DIED, NO_DEVICE, Kind, Problem
 from .scope import Concluded, Scope, scopes
 from .wording import what_happened
@@ -39,25 +39,36 @@ class Selection(Fact, frozen=True, kw_only=True):
 
 def judge(snapshot: Snapshot, selection: Selection) -> tuple[Finding, ...]:
     findings = []
-    for scope in scopes(snapshot, selection.expectations):
+    for scope in scopes(snapshot, selection.expectations, selection.runtimes_were_named):
         writer = AdviceWriter(scope.host, scope.runtime)
-        for check_id, verdict in _Judgement(scope, selection).verdicts():
-            findings.append(_finding(scope, order.BY_ID[check_id], verdict, selection.waivers.get(check_id), writer))
+        for concluded in _Judgement(scope, selection).verdicts():
+            findings.append(_finding(scope, concluded, selection.waivers.get(concluded.check_id), writer))
     return tuple(sorted(findings, key=lambda finding: WORST_FIRST.index(finding.status)))
 
 
-def fixes_to_try(snapshot: Snapshot, selection: Selection) -> Iterator[VariableChanges]:
-    (scope,) = scopes(snapshot)
-    for check in order.SETUP:
-        if check.id in selection.check_ids and check.on_machine:
-            yield from (verdict.remedy for verdict in check.on_machine(scope) if verdict.remedy)
+def remedies_to_try(snapshot: Snapshot, selection: Selection) -> list[list[Remedy]]:
+    """For each problem that has any."""
+    (scope,) = scopes(snapshot, selection.expectations)
+    verdicts = [concluded.verdict for concluded in _Judgement(scope, selection).verdicts()]
+    return [goals.remedies_of(scope, verdict) for verdict in verdicts if verdict.remedies]
+
+
+def goal_for_elimination(snapshot: Snapshot, selection: Selection) -> Goal | None:
+    """None unless the outcome is bad, and no fix that a set-up check gives was seen to mend it."""
+    (scope,) = scopes(snapshot, selection.expectations)
+    if order.ENVIRONMENT.id not in selection.check_ids or not (goal := goals.bad_outcome(scope)):
+        return None
+    for check_id, verdict, status in _Judgement(scope, selection).verdicts():
+        if status == "fail" and order.BY_ID[check_id] in order.SETUP and _fix_tried(scope, verdict):
+            return None
+    return goal
 
 
 class _Judgement:
     """For one runtime."""
 
     def __init__(self, scope: Scope, selection: Selection) -> None:
-        self._scope, self._selection = scope, selection
+        self._scope, self._selection, self._policy = scope, selection, Policy(scope)
         self._causes: dict[Problem, str] = {}  # The check that first accounted for each problem.
         self._concluded: list[Concluded] = []
 
@@ -88,8 +99,12 @@ class _Judgement:
             verdicts = [self._for_silence(check)]
         # All before any is recorded, so that a check never follows from itself.
         for verdict in [self._unless_it_follows(verdict) for verdict in verdicts]:
-            self._account_for([*verdict.about, *verdict.explains, *self._implied(check, verdict)], check)
-            self._concluded.append(Concluded(check.id, _with_remedy(self._scope, verdict)))
+            status = self._policy.status_of(verdict)
+            self._account_for([*verdict.about, *verdict.explains, *self._implied(check, status)], check)
+            verdict = (
+                _with_remedy(self._scope, verdict) if status in PROBLEM_STATUSES else replace(verdict, remedies=())
+            )
+            self._concluded.append(Concluded(check.id, verdict, status))
 
     def _unless_it_follows(self, verdict: Verdict) -> Verdict:
         if not verdict.about or not all(problem in self._causes for problem in verdict.about):
@@ -97,9 +112,9 @@ class _Judgement:
         causes = " and ".join(dict.fromkeys(self._causes[problem] for problem in verdict.about))
         return Verdict("skip", f"Follows from {causes}.", [verdict.summary], devices=verdict.devices)
 
-    def _implied(self, check: Check, verdict: Verdict) -> list[Problem]:
+    def _implied(self, check: Check, status: Status) -> list[Problem]:
         """A failed link explains an empty list, unless it is waived: a machine with no device must never pass."""
-        if verdict.status != "fail" or check not in order.SETUP or check.id in self._selection.waivers:
+        if status != "fail" or check not in order.SETUP or check.id in self._selection.waivers:
             return []
         return [NO_DEVICE, LISTING_DIED] if check in order.FILTERS and self._scope.hidden else [NO_DEVICE]
 
@@ -118,43 +133,53 @@ class _Judgement:
         return Verdict("skip", f"This command has no such check; `syclcheck {command}` has.")
 
 
-def _finding(scope: Scope, check: Check, verdict: Verdict, waiver: str | None, writer: AdviceWriter) -> Finding:
-    is_users_problem = verdict.status in ("fail", "warn")
+def _finding(scope: Scope, concluded: Concluded, waiver: str | None, writer: AdviceWriter) -> Finding:
+    check, verdict, status = order.BY_ID[concluded.check_id], concluded.verdict, concluded.status
+    is_users_problem = status in ("fail", "warn")
     advice = writer.write(verdict.fixes or ([fix(check.fix)] if is_users_problem else []))
     finding = Finding(
         check=check.id,
-        status=verdict.status,
+        status=status,
         summary=verdict.summary,
         evidence=tuple(dict.fromkeys(filter(None, verdict.evidence))),
         fix=advice.text,
         commands=advice.commands,
+        fix_tried=_fix_tried(scope, verdict),
         other_commands=advice.other_commands,
         runtime=scope.runtime.path if scope.runtime else None,
         devices=tuple(dict.fromkeys(verdict.devices)),
         comparison=verdict.comparison,
-        waived=waiver if verdict.is_problem else None,
+        waived=waiver if status in PROBLEM_STATUSES else None,
     )
     if is_users_problem:
         return replace(finding, affects=check.affects, links=check.links, project=verdict.project or check.project)
-    return replace(finding, project="syclcheck") if verdict.status == "error" else finding
+    return replace(finding, project="syclcheck") if status == "error" else finding
 
 
 def _with_remedy(scope: Scope, verdict: Verdict) -> Verdict:
-    if not verdict.remedy:
+    """A remedy that failed is not offered, and neither are the commands that would make it last."""
+    if not (tried := _tried_remedies(scope, verdict)):
         return verdict
-    tried = next((attempt for attempt in scope.tried_fixes if attempt.variables == verdict.remedy), None)
-    steps = set_variables(verdict.remedy)
-    if not tried or not scope.listing or _gains_a_device(tried.listing, scope.listing):
-        return replace(verdict, fixes=[fix(*steps, tried=bool(tried)), *verdict.fixes])
-    changes = ", ".join(f"{name}={value}" if value else f"{name} unset" for name, value in verdict.remedy.items())
-    verdict = replace(verdict, evidence=[*verdict.evidence, f"Tried, but not enough on its own: {changes}"])
-    # It ends the error, and with no device hidden the empty list has another cause.
-    is_a_first_step = tried.listing.ok and not scope.listing.ok and not scope.hidden
-    return replace(verdict, fixes=[fix(*steps), *verdict.fixes]) if is_a_first_step else verdict
+    if tried[0].ok:
+        return replace(verdict, fixes=[fix(*set_variables(tried[0].remedy.variables), tried=True), *verdict.fixes])
+    changes = tried[0].remedy.variables.items()
+    in_words = ", ".join(f"{name} unset" if value is None else f"{name}={value}" for name, value in changes)
+    evidence = [*verdict.evidence, f"Tried, but not enough on its own: {in_words}"]
+    return replace(verdict, evidence=evidence, fixes=[each for each in verdict.fixes if not each.has_commands])
 
 
-def _gains_a_device(mended: SyclListing, before: SyclListing) -> bool:
-    return mended.ok and bool(Counter(mended.names) - Counter(before.names))
+def _tried_remedies(scope: Scope, verdict: Verdict) -> list[TriedFix]:
+    """The first that worked, or else all."""
+    remedies = goals.remedies_of(scope, verdict) if verdict.remedies else []
+    tried = [result for remedy in remedies for result in scope.tried_fixes if result.remedy == remedy]
+    return [result for result in tried if result.ok][:1] or tried
+
+
+def _fix_tried(scope: Scope, verdict: Verdict) -> bool | None:
+    """It speaks of the first fix's commands, so a change to the user's own code leaves it None."""
+    if verdict.fixes and verdict.fixes[0].has_commands:
+        return verdict.fixes[0].tried or None
+    return False if _tried_remedies(scope, verdict) else None
 
 
 def _with_compiled(scope: Scope, check: Check, verdicts: list[Verdict]) -> list[Verdict]:
@@ -163,6 +188,6 @@ def _with_compiled(scope: Scope, check: Check, verdicts: list[Verdict]) -> list[
     if not compiled or not verdicts:
         return verdicts
     note = f"Compiled reproducer: {'passes' if compiled.ok else what_happened(compiled.failure)}"
-    if compiled.fault and all(verdict.status == "pass" for verdict in verdicts):
-        return [Verdict("fail", "The probe saw nothing wrong, but the compiled reproducer fails.", [note])]
+    if compiled.fault and all(verdict.claim == "pass" for verdict in verdicts):
+        return [Verdict("broken", "The probe saw nothing wrong, but the compiled reproducer fails.", [note])]
     return [replace(verdict, evidence=[*verdict.evidence, note]) for verdict in verdicts]

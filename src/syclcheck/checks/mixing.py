@@ -1,20 +1,20 @@
-"""Recognises a libsycl that is loaded together with parts of another install."""
+"""Recognises a libsycl that is loaded with parts of another install, and says how to give it its own."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ..advice.steps import fix
+from ..knowledge.variables import FORCED_ADAPTERS, LIBRARY_PATH
 from ..model.devices import library_stem
 from ..model.results import VariableChanges
 from .check import Verdict
 from .scope import Scope
 
 RUNTIME_PART = re.compile(r"lib(ur_loader|ur_adapter_\w+|pi_\w+)\.so")
-LIBRARY_PATH = "LD_LIBRARY_PATH"
-FORCING_VARIABLES = ("LD_PRELOAD", "UR_ADAPTERS_FORCE_LOAD")
+FORCING_VARIABLES = ("LD_PRELOAD", FORCED_ADAPTERS)
 
 
 def foreign_parts(libsycl: str, loaded: Iterable[str]) -> list[str]:
@@ -25,13 +25,19 @@ def foreign_parts(libsycl: str, loaded: Iterable[str]) -> list[str]:
 def mixed(scope: Scope, libsycl: str, foreign: list[str]) -> Verdict:
     remedy = _parting_them(scope, foreign)
     culprit = next(iter(remedy), "The loader")
+    folder, name = os.path.split(foreign[0])
     return Verdict(
-        "fail",
-        f"{culprit} gives libsycl the {os.path.basename(foreign[0])} of another install.",
+        "broken",
+        f"{culprit} gives libsycl the {name} of another install, in {folder}.",
         [libsycl, *foreign],
         [fix("A wheel or conda runtime needs no setvars.sh: use a shell where it was not sourced.")],
-        remedy=remedy or None,
+        remedies=[remedy] if remedy else [],
     )
+
+
+def with_library_folders(scope: Scope, folders: Sequence[str]) -> list[VariableChanges]:
+    """The remedy for libraries that are there but are not found. The folders go last, to displace nothing."""
+    return [{LIBRARY_PATH: ":".join(dict.fromkeys([*scope.host.library_path, *folders]))}] if folders else []
 
 
 def _parting_them(scope: Scope, foreign: list[str]) -> VariableChanges:

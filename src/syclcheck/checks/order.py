@@ -5,18 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ..errors import BadInput, suggestion
-from . import capabilities, context_build, expectations
+from . import capabilities, context_build, environment, expectations
 from .application import device_images, global_queue
 from .check import Check
-from .multi_device import device0, identity, link, ocloc, peer_copy, shared_context, v2_adapter
+from .multi_device import buffer, device0, identity, link, ocloc, peer_copy, shared_context, v2_adapter
 from .setup import (
     access,
     adapters,
     affinity,
+    damage,
     devices,
     filters,
     gpu_driver,
     kernel_driver,
+    other_vendors,
     registration,
     runtime,
     unseen_drivers,
@@ -27,11 +29,12 @@ LINKS = (
     access.WSL,
     kernel_driver.KERNEL_TOO_OLD,
     kernel_driver.KERNEL_6_8,
+    access.RENDER_PERMISSION,  # A driver that cannot open the GPU never gets to object to the next two.
     kernel_driver.I915_VS_XE,
     kernel_driver.SMALL_BAR,
-    access.RENDER_PERMISSION,
     access.CONTAINER_BY_PATH,
     kernel_driver.LEGACY_GPU,
+    damage.DAMAGED_LIBRARY,
     runtime.MIXED_RUNTIMES,
     runtime.OLD_LIBSTDCXX,
     runtime.RUNTIME_NOT_FOUND,
@@ -40,7 +43,7 @@ LINKS = (
     gpu_driver.NO_LEVEL_ZERO,
     gpu_driver.LEVEL_ZERO_TOO_OLD,
     adapters.ADAPTER_DEPENDENCY,
-    adapters.CUDA_HIP_ADAPTER,
+    other_vendors.CUDA_HIP_ADAPTER,
     unseen_drivers.WINDOWS_COMPAT_PACK,
     registration.DUPLICATE_ICD,
     unseen_drivers.CONDA_ICD,
@@ -61,6 +64,7 @@ BEHAVIOUR = (
     device0.DEVICE0_ONLY_BUILD,
     identity.DEVICE_IDENTITY,
     link.LINK_DUPLICATE_DEVICES,
+    buffer.MULTI_GPU_BUFFER,
     peer_copy.PEER_COPY,
     ocloc.OCLOC_TOO_OLD,
     ocloc.OCLOC_MIXED_GPUS,
@@ -78,11 +82,13 @@ NOTES = (
     capabilities.DEVICE_LIMITS,
     kernel_driver.GPU_HANG,
 )
+# It comes first, because a cause that an experiment has found outranks those that the facts suggest.
+ENVIRONMENT = environment.ENVIRONMENT
 EXPECTATIONS = expectations.EXPECTATIONS
 
 SETUP = (*LINKS, *FILTERS)
 FOR_LISTING = (*SETUP, devices.DEVICES_FOUND)
-ALL = (*FOR_LISTING, *BEHAVIOUR, *NOTES, EXPECTATIONS)
+ALL = (ENVIRONMENT, *FOR_LISTING, *BEHAVIOUR, *NOTES, EXPECTATIONS)
 BY_ID = {check.id: check for check in ALL}
 
 # The checks that options stand for: --assume-gpus, --peer-copy and `app --run`.

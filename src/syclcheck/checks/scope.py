@@ -7,18 +7,22 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from ..knowledge import variables
-from ..knowledge.abis import ABIS
+from ..knowledge.abis import ABIS, NEWEST_VERIFIED_RELEASE
 from ..model.devices import Device
 from ..model.expectations import Expectation
-from ..model.results import LibraryLoad
+from ..model.findings import Status
+from ..model.outcome import outcomes
+from ..model.results import LibraryLoad, VariableChanges
 from ..model.snapshot import RuntimeFacts, Snapshot
+from ..model.versions import version_numbers
 from .check import Verdict
-from .lost_gpus import find_lost_gpus
+from .lost_gpus import find_lost_gpus, find_lost_of_others
 
 
 class Concluded(NamedTuple):
     check_id: str
     verdict: Verdict
+    status: Status
 
 
 class Scope:
@@ -40,11 +44,17 @@ class Scope:
             self.host, self.known if self.tests_sycl else self.driver_only, self.seen_by_any
         )
 
+        self.lost_of_others = find_lost_of_others(self.host, facts.runtime, self.known, self.driver_only)
+        self.all_lost = (*self.lost_gpus, *self.lost_of_others)
+
+        self.is_bystander = False  # See `scopes`.
         self.icds = facts.icds
         self.discovery = facts.discovery
         self.listing = facts.discovery.sycl.as_set if facts.discovery.sycl else None
         self.experiments = facts.experiments
+        self.outcomes = outcomes(facts)
         self.tried_fixes = facts.tried_fixes
+        self.elimination = facts.elimination
         self.earlier: tuple[Concluded, ...] = ()  # The verdicts of the checks before this one.
 
     def after(self, earlier: Sequence[Concluded]) -> Scope:
@@ -55,11 +65,26 @@ class Scope:
     def device(self, device_id: str) -> Device:
         return next(device for device in (*self.seen_by_any, *self.stand_ins) if device.id == device_id)
 
+    def works(self, device_id: str) -> bool:
+        return device_id in self.outcomes and not self.outcomes[device_id]
+
+    def fails(self, device_id: str) -> bool:
+        """A device that was not tried neither works nor fails."""
+        return bool(self.outcomes.get(device_id))
+
+    def is_second_way(self, device: Device) -> bool:
+        """Whether this is the OpenCL side of a GPU that programs get through Level Zero."""
+        twins = (twin for twin in self.devices if twin.physical_id == device.physical_id)
+        return device.backend == "opencl" and any(twin.backend == "level_zero" for twin in twins)
+
+    def is_mended_by(self, changes: VariableChanges) -> bool:
+        return any(tried.ok and tried.remedy.variables == changes for tried in self.tried_fixes)
+
     def hidden_by(self, variable: str) -> list[Device]:
         return [device for device in self.hidden if device.hidden_by == variable]
 
     def earlier_about(self, device_ids: Collection[str]) -> list[Concluded]:
-        notable = (earlier for earlier in self.earlier if earlier.verdict.status not in ("pass", "skip"))
+        notable = (earlier for earlier in self.earlier if earlier.status not in ("pass", "skip"))
         return [earlier for earlier in notable if any(device in device_ids for device in earlier.verdict.devices)]
 
     @property
@@ -82,10 +107,26 @@ class Scope:
         return not self.hidden or wants_a_lost_gpu
 
     @property
+    def binding_is_proven(self) -> bool:
+        """Whether a failure through libsycl can be put down to something other than the way syclcheck calls it."""
+        release = version_numbers(self.runtime.version if self.runtime else None)[:2]
+        return bool(release and release <= NEWEST_VERIFIED_RELEASE) or self.has_culprit
+
+    @property
+    def has_culprit(self) -> bool:
+        """Whether elimination found what breaks a listed device."""
+        return bool(self.elimination and self.elimination.mended)
+
+    @property
     def serves_pytorch(self) -> bool:
         """PyTorch takes Level Zero devices only."""
         return bool(self.runtime and "torch" in self.runtime.python_packages)
 
 
-def scopes(snapshot: Snapshot, expectations: Sequence[Expectation] = ()) -> list[Scope]:
-    return [Scope(snapshot, facts, expectations) for facts in snapshot.runtimes]
+def scopes(snapshot: Snapshot, expectations: Sequence[Expectation] = (), all_were_named: bool = False) -> list[Scope]:
+    """Where the active environment has PyTorch or dpctl, the job uses its runtime, and others are only bystanders."""
+    first, *others = [Scope(snapshot, facts, expectations) for facts in snapshot.runtimes]
+    has_an_application = bool(first.runtime and (first.runtime.dpctl or first.serves_pytorch))
+    for other in others:
+        other.is_bystander = has_an_application and not all_were_named
+    return [first, *others]

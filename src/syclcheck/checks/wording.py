@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from ..model.devices import Device
 from ..model.failure import Failure
+from ..model.results import Outcome
 from ..phrases import listed
 
 LINES_QUOTED = 6
@@ -32,7 +33,14 @@ def what_happened(failure: Failure | None) -> str:
         return f"crashed ({failure.signal}){during}" + (f": {words}" if words else "")
     if failure.kind in ("hung", "failed", "error"):
         return f"{'hung' if failure.kind == 'hung' else 'failed'}{during}: {words}"
-    return words
+    return f"gave {words}" if failure.kind == "wrong" else words
+
+
+def load_error(load: Outcome) -> str:
+    """The loader's words. A file that is cut short gives none, as it crashes the loader."""
+    if load.died:
+        return f"loading it {what_happened(load.failure)}. The file, or one that it needs, may be damaged."
+    return message_of(load.failure)
 
 
 def message_of(failure: Failure | None) -> str:

@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
+import os
 from functools import partial
 
 from msgspec.structs import replace
 
-from ..knowledge.gpus import INTEL, VENDORS
-from ..knowledge.libraries import LEVEL_ZERO_DRIVER, LEVEL_ZERO_LOADER, OPENCL_LOADER
+from ..knowledge.gpus import INTEL
+from ..knowledge.libraries import (
+    COMPILER_LIBRARIES,
+    CUDA_DRIVER,
+    LEVEL_ZERO_DRIVER,
+    LEVEL_ZERO_LOADER,
+    OPENCL_LOADER,
+    UR_LOADER,
+)
 from ..knowledge.variables import AFFINITY_MASK
+from ..knowledge.vendors import GPU_BACKENDS
 from ..model.devices import NOT_REGISTERED, Device, Icd
 from ..model.failure import Failure
 from ..model.host import Host
@@ -17,12 +26,25 @@ from ..model.results import LibraryLoad
 from ..model.runtime import Runtime
 from ..model.snapshot import Discovery, DriverListing
 from ..processes.worker_spec import WorkerSpec
+from ..system.files import contains
 from ..system.install import Install
 from ..system.protocol import System
-from ..worker.protocol import LIST_LEVEL_ZERO, LIST_OPENCL, LOAD, NOTHING, DeviceList, LoadRequest, Nothing, Task
+from ..worker.protocol import (
+    LIST_CUDA,
+    LIST_LEVEL_ZERO,
+    LIST_OPENCL,
+    LOAD,
+    NOTHING,
+    DeviceList,
+    LoadRequest,
+    Nothing,
+    Task,
+)
 from .hidden import SyclDevices, list_with_hidden
 from .listing import as_device
 from .runner import Runner, failure_in, side_by_side
+
+START_DRIVERS = b"zeInitDrivers"
 
 
 class Inventory:
@@ -45,12 +67,26 @@ class Inventory:
         through_level_zero = self._list_level_zero(through_opencl)
         if self.sycl and self.sycl.dies_with_no_filter:
             self._list_again_without_dying_drivers()
-        self._keep_what_sycl_lacks(through_opencl, through_level_zero)
+        self._keep_what_sycl_lacks(through_opencl, through_level_zero, self._list_cuda(runtime))
         if runtime and self.sycl and self._something_is_missing(runtime):
             self._examine_libraries(runtime, self.sycl)
         joined = iter(with_physical_ids([*self.devices, *self.hidden, *self.driver_only]))
         for group in (self.devices, self.hidden, self.driver_only):
             group[:] = [next(joined) for _ in group]
+
+    def without_dying_drivers(self, spec: WorkerSpec) -> WorkerSpec:
+        dying = {driver.library for driver in self.discovery.opencl_drivers if driver.died}
+        registered = list(dict.fromkeys(icd.path for icd in self.icds if icd.path and icd.is_active))
+        if dying.intersection(registered):
+            spec = self._system.with_only_opencl_drivers(spec, [path for path in registered if path not in dying])
+        level_zero_died = self.discovery.level_zero and self.discovery.level_zero.died
+        return self._system.with_no_level_zero_driver(spec) if level_zero_died else spec
+
+    @property
+    def spec_below_sycl(self) -> WorkerSpec:
+        """A driver may rely on the compiler's libraries, which SYCL has loaded by the time it starts the driver."""
+        loaded = {os.path.basename(path): path for path in (self.sycl.loaded if self.sycl else ())}
+        return self.spec.preloading([*self.spec.preload, *(loaded[n] for n in COMPILER_LIBRARIES if n in loaded)])
 
     @property
     def _known_to_sycl(self) -> list[Device]:
@@ -111,31 +147,37 @@ class Inventory:
             self.discovery = replace(self.discovery, level_zero_driver=self._runner.load_alone(spec, LEVEL_ZERO_DRIVER))
         return devices
 
+    def _list_cuda(self, runtime: Runtime | None) -> list[Device]:
+        """Starting CUDA wakes a sleeping GPU, so it is left alone where the job has an Intel one and no use for it."""
+        has_adapter = bool(runtime and runtime.has_adapter("cuda"))
+        is_moot = any(d.backend == "cuda" or (d.is_intel_gpu and not has_adapter) for d in self._known_to_sycl)
+        if is_moot or not (driver := self._system.find_library(CUDA_DRIVER, self.spec.environment, None)):
+            return []
+        listing, devices = _driver_listing(driver, self._runner.run_alone(self.spec, LIST_CUDA, NOTHING, "list CUDA"))
+        self.discovery = replace(self.discovery, cuda=listing)
+        return devices
+
     def _list_again_without_dying_drivers(self) -> None:
         """So that one driver's crash does not cost the other devices their results."""
-        dying = {driver.library for driver in self.discovery.opencl_drivers if driver.died}
-        registered = list(dict.fromkeys(icd.path for icd in self.icds if icd.path and icd.is_active))
-        survivors = [driver for driver in registered if driver not in dying]
-        level_zero_died = self.discovery.level_zero and self.discovery.level_zero.died
-        if survivors != registered:
-            self.spec = self._system.with_only_opencl_drivers(self.spec, survivors)
-        if level_zero_died:
-            self.spec = self._system.with_no_level_zero_driver(self.spec)
-        if survivors != registered or level_zero_died:
+        if (spec := self.without_dying_drivers(self.spec)) != self.spec:
+            self.spec = spec
             self.discovery = replace(self.discovery, without_dying_drivers=self._list_sycl().listings)
 
-    def _keep_what_sycl_lacks(self, through_opencl: list[Device], through_level_zero: list[Device]) -> None:
+    def _keep_what_sycl_lacks(
+        self, through_opencl: list[Device], through_level_zero: list[Device], through_cuda: list[Device]
+    ) -> None:
         drivers = {device.driver_library for device in self._known_to_sycl if device.backend == "opencl"}
         uuids = {device.uuid for device in self._known_to_sycl if device.backend == "level_zero"}
         lacking = [device for device in through_opencl if device.driver_library not in drivers]
         lacking += [device for device in through_level_zero if device.uuid not in uuids]
+        lacking += through_cuda
         self.driver_only = [replace(d, id=f"{d.backend}-only:{place}") for place, d in enumerate(lacking)]
 
     def _something_is_missing(self, runtime: Runtime) -> bool:
         backends_in_use = {device.backend for device in self._known_to_sycl}
         if not backends_in_use or self.driver_only:
             return True
-        backends = "opencl", *(vendor.backend for vendor in VENDORS.values())
+        backends = "opencl", *GPU_BACKENDS
         has_idle_adapter = any(runtime.has_adapter(name) and name not in backends_in_use for name in backends)
         may_have_gpus = self._host.gpus or self._host.wsl or any(device.is_gpu for device in self._known_to_sycl)
         return bool(has_idle_adapter and may_have_gpus)
@@ -144,8 +186,10 @@ class Inventory:
         """libsycl passes over an adapter that does not load in silence, so each is loaded by hand."""
         environment = self.spec.environment
         linkage = None if sycl.loaded else self._system.trace_libraries(runtime.path, environment)
+        ur_loader = None if sycl.loaded else self._system.find_library(UR_LOADER, environment, self._install)
         # 2026 has its OpenCL adapter built in, and loads the OpenCL loader by name.
         opencl_loader = self._system.find_library(OPENCL_LOADER, environment, self._install) or OPENCL_LOADER
+        self.discovery = replace(self.discovery, loader_is_too_old=self._loader_is_too_old(runtime))
         with self._runner.pool.worker(self.spec) as worker:
 
             def load(library: str) -> LibraryLoad:
@@ -155,7 +199,17 @@ class Inventory:
 
             libsycl = load(runtime.path)
             adapters = tuple(map(load, (*runtime.adapters, opencl_loader))) if libsycl.ok else ()
-        self.discovery = replace(self.discovery, linkage=linkage, libsycl=libsycl, adapters=adapters)
+        self.discovery = replace(
+            self.discovery, linkage=linkage, ur_loader=ur_loader, libsycl=libsycl, adapters=adapters
+        )
+
+    def _loader_is_too_old(self, runtime: Runtime) -> bool:
+        """From 2026 the adapter looks the loader's functions up as it runs, and crashes on one that is not there."""
+        loader = self.discovery.level_zero.library if self.discovery.level_zero else None
+        adapters = [path for path in runtime.adapters if "level_zero" in os.path.basename(path)]
+        if not loader or contains(loader, START_DRIVERS) is not None:
+            return False
+        return any(contains(adapter, START_DRIVERS) is not None for adapter in adapters)
 
 
 def spec_for_opencl_driver(system: System, spec: WorkerSpec, driver: str | None) -> WorkerSpec:

@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 from msgspec.structs import replace
 
+from ..model.cure import Elimination, Goal, Remedy, TriedFix
+from ..model.document import trials_of
 from ..model.failure import Failure
 from ..model.host import Host
 from ..model.physical import ids_of
 from ..model.plan import Experiment, Plan
 from ..model.results import CompiledRun, Experiments, VariableChanges, attempts_in
 from ..model.runtime import Runtime
-from ..model.snapshot import RuntimeFacts, TriedFix
+from ..model.snapshot import RuntimeFacts
+from ..processes.worker_spec import WorkerSpec
 from ..system.install import Install
 from .discovery import Inventory
-from .listing import enumerate_devices
 from .runner import Runner
 from .stand_ins import StandIns, find_stand_ins
+
+if TYPE_CHECKING:
+    from .fix_trials import Sighting
 
 NEED_TWO_DEVICES = frozenset({Experiment.KERNEL, Experiment.DEVICE0, Experiment.LINK, Experiment.IDENTITY})
 
@@ -42,7 +51,7 @@ class Examination:
             found.sycl.enumeration.worker.close()
         if self._runtime and self._plan.reproducers and found.devices:
             results = replace(results, compiled=self._compiled(self._runtime, results))
-        return RuntimeFacts(
+        facts = RuntimeFacts(
             runtime=self._runtime_as_loaded(),
             devices=tuple(found.devices),
             hidden_devices=tuple(found.hidden),
@@ -52,17 +61,53 @@ class Examination:
             discovery=found.discovery,
             experiments=results,
         )
+        return replace(facts, discovery=replace(facts.discovery, damaged_files=self._damaged_files(facts)))
 
-    def try_fix(self, changes: VariableChanges) -> TriedFix:
-        enumeration = enumerate_devices(self._runner, self._runner.system.with_fix(self._found.spec, changes))
-        enumeration.worker.close()
-        return TriedFix(variables=changes, listing=enumeration.listing)
+    def first_that_works(self, remedies: Sequence[Remedy]) -> list[TriedFix]:
+        """With those that were tried before it."""
+        tried = []
+        for remedy in remedies:
+            names, failure = self._trial(self._spec_under(remedy.variables), remedy.goal)
+            tried.append(TriedFix(remedy=remedy, names=names, failure=failure))
+            if not failure:
+                break
+        return tried
+
+    def eliminate(self, facts: RuntimeFacts, goal: Goal) -> Elimination:
+        from .elimination.eliminate import eliminate
+
+        assert self._install and self._runtime
+        return eliminate(self._runner, self._install, self._runtime, facts, goal)
+
+    def fails_when_traced(self, goal: Goal) -> bool:
+        """The trace is syclcheck's addition. Where it is what fails, the user's programs are not affected."""
+        return bool(self._trial(self._runner.system.worker_spec(self._install, traced=True), goal).failure)
+
+    def _trial(self, spec: WorkerSpec, goal: Goal) -> Sighting:
+        from .fix_trials import FixTrial
+
+        assert self._runtime
+        return FixTrial(self._runner, self._runtime, self._found.devices).run(spec, goal)
+
+    def _spec_under(self, changes: VariableChanges) -> WorkerSpec:
+        """A driver that takes every listing down is a problem of its own, and would make any other's fix fail."""
+        unset = dict.fromkeys(self._plan.unset_variables)
+        spec = self._runner.system.worker_spec(self._install, changes=unset | changes)
+        return self._found.without_dying_drivers(spec) if self._found.discovery.without_dying_drivers else spec
+
+    def _damaged_files(self, facts: RuntimeFacts) -> tuple[str, ...]:
+        """The loader maps a file that is cut short without a word, and the process then dies of SIGBUS."""
+        if not any(trial.signal == "SIGBUS" or "file too short" in trial.message for trial in trials_of(facts)):
+            return ()
+        own_folder = [os.path.dirname(self._runtime.path)] if self._runtime else []
+        drivers = [*self._host.libraries.values(), *(icd.path for icd in facts.icds if icd.path and icd.is_active)]
+        return tuple(self._runner.system.damaged_libraries([*own_folder, *self._host.library_path, *drivers]))
 
     def _compiled(self, runtime: Runtime, results: Experiments) -> tuple[CompiledRun, ...]:
         """A reproducer uses every device, so none is run once a device has hung."""
         from .experiments.reproducers import compile_and_run
 
-        if any(attempt.failure and attempt.failure.kind == "hung" for attempt in attempts_in(results)):
+        if any(attempt.hung for attempt in attempts_in(results)):
             skip = Failure("skipped", "was not run, because an earlier experiment hung")
             return tuple(CompiledRun(check=check, failure=skip) for check in self._plan.reproducers)
         return compile_and_run(self._runner, self._found.spec, runtime, self._plan.reproducers)

@@ -59,12 +59,12 @@ def merge_views(views: Sequence[View]) -> list[Device]:
     """Each device once, with the filter that hides it and the selector that really picks it."""
     # A selector counts the devices that the other filters leave, so its numbers show once the selectors are lifted.
     with_no_selector = [view for view in views if view.lifted is None or view.lifted in variables.SELECTORS][-1]
-    numbering = _by_identity(with_no_selector.devices)
+    numbering = by_identity(with_no_selector.devices)
     # Platforms are renumbered when a filter empties one, so their numbers come from the widest view.
-    widest = _by_identity(next((view.devices for view in reversed(views) if view.devices), ()))
+    widest = by_identity(next((view.devices for view in reversed(views) if view.devices), ()))
     merged: dict[Hashable, Device] = {}
     for view in views:
-        for identity, device in _by_identity(view.devices).items():
+        for identity, device in by_identity(view.devices).items():
             if identity in merged:
                 continue
             selector = numbering[identity].id if identity in numbering else None
@@ -78,7 +78,7 @@ def merge_views(views: Sequence[View]) -> list[Device]:
     return list(merged.values())
 
 
-def _by_identity(devices: Sequence[Device]) -> dict[Hashable, Device]:
+def by_identity(devices: Sequence[Device]) -> dict[Hashable, Device]:
     """Keys that stay the same from one enumeration to the next. An affinity mask changes a GPU's position."""
     seen: Counter[Hashable] = Counter()
     keyed: dict[Hashable, Device] = {}

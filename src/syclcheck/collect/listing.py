@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -12,11 +13,24 @@ from ..knowledge.gpus import architecture_of
 from ..model.devices import Device
 from ..model.failure import Failure
 from ..model.results import Outcome
-from ..model.snapshot import SyclListing
+from ..model.snapshot import SyclListing, Undescribed
 from ..processes.worker_spec import WorkerSpec
-from ..worker.protocol import ARCHITECTURES, DESCRIBE_SYCL, LIST_SYCL, NOTHING, Description, DeviceFacts
+from ..worker.protocol import (
+    ARCHITECTURES,
+    CHOOSE,
+    DESCRIBE_SYCL,
+    LIST_SYCL,
+    LOADED,
+    NOTHING,
+    DeviceFacts,
+    Topic,
+    TopicRequest,
+)
 from .pool import Worker
-from .runner import Runner
+from .runner import Runner, failure_in
+
+TOPICS: tuple[Topic, ...] = ("properties", "aspects", "driver")
+DESCRIBING = "describe devices"
 
 
 class Enumeration(msgspec.Struct):
@@ -34,29 +48,54 @@ def as_device(facts: DeviceFacts, identifier: str, architecture_number: int | No
     return Device(**fields, id=identifier, architecture=architecture_of(facts.get("ip_version"), architecture_number))
 
 
+def name_of(device: DeviceFacts) -> str:
+    return f"{device['backend']} {device['name']}"
+
+
 def enumerate_devices(runner: Runner, spec: WorkerSpec) -> Enumeration:
     worker = runner.pool.worker_for_listing(spec)
     listed = runner.run(worker, LIST_SYCL, NOTHING, "list devices")
     if isinstance(listed, Failure):
         return Enumeration(worker, SyclListing(failure=listed))
-    basics = listed["devices"]
-    names = tuple(f"{device['backend']} {device['name']}" for device in basics)
-    described = runner.run(worker, DESCRIBE_SYCL, NOTHING, "describe devices")
-    if isinstance(described, Failure):
-        listing = SyclListing(names=names, description=Outcome(failure=described))
-        return Enumeration(worker, listing, _numbered(basics, [None] * len(basics)))
-    facts = [first | rest for first, rest in zip(basics, described["devices"], strict=True)]
-    devices = _numbered(facts, _architectures(runner, worker, described))
-    return Enumeration(worker, SyclListing(names=names), devices, described["choices"], tuple(described["loaded"]))
+    loaded = runner.run(worker, LOADED, NOTHING, DESCRIBING)
+    facts, undescribed = _described(runner, worker, listed["devices"])
+    chosen = runner.run(worker, CHOOSE, NOTHING, DESCRIBING)
+    choice = Outcome(failure=failure_in(chosen))
+    return Enumeration(
+        worker,
+        SyclListing(names=tuple(map(name_of, facts)), undescribed=tuple(undescribed), choice=choice),
+        _numbered(facts, _architectures(runner, worker, facts)),
+        choices={} if isinstance(chosen, Failure) else chosen["places"],
+        loaded=() if isinstance(loaded, Failure) else tuple(loaded["paths"]),
+    )
 
 
-def _architectures(runner: Runner, worker: Worker, described: Description) -> list[int | None]:
+def _described(
+    runner: Runner, worker: Worker, basics: list[DeviceFacts]
+) -> tuple[list[DeviceFacts], list[Undescribed]]:
+    """Each device by itself, so that one that refuses a query costs the others nothing."""
+    facts, undescribed = [], []
+    for place, known in enumerate(basics):
+        learnt, failure = _about(runner, worker, place, TOPICS)
+        for topic in TOPICS if failure and failure.kind != "hung" else ():
+            learnt |= _about(runner, worker, place, [topic])[0]
+        facts.append(known | learnt)
+        undescribed += [Undescribed(place=place, failure=failure)] if failure else []
+    return facts, undescribed
+
+
+def _about(runner: Runner, worker: Worker, place: int, topics: Sequence[Topic]) -> tuple[DeviceFacts, Failure | None]:
+    answer = runner.run(worker, DESCRIBE_SYCL, TopicRequest(place=place, topics=list(topics)), DESCRIBING)
+    return ({}, answer) if isinstance(answer, Failure) else (answer["facts"], None)
+
+
+def _architectures(runner: Runner, worker: Worker, devices: list[DeviceFacts]) -> list[int | None]:
     """An IP version says as much, so SYCL is asked only if some device has none."""
-    unknown: list[int | None] = [None] * len(described["devices"])
-    is_needed = not all(device.get("ip_version") for device in described["devices"])
+    unknown: list[int | None] = [None] * len(devices)
+    is_needed = not all(device.get("ip_version") for device in devices)
     if not is_needed or not ABIS[worker.spec.libraries["abi"]].tells_architecture:
         return unknown
-    answer = runner.run(worker, ARCHITECTURES, NOTHING, "describe devices")
+    answer = runner.run(worker, ARCHITECTURES, NOTHING, DESCRIBING)
     return unknown if isinstance(answer, Failure) else list(answer["numbers"])
 
 

@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from ..model.devices import Device
 from ..model.failure import Failure
 from ..model.physical import ids_of
@@ -48,6 +50,7 @@ class DeviceGuard:
         self._hung: list[set[str]] = []
         self._hangs_by_backend: Counter[str | None] = Counter()
         self._busy: dict[str, Failure] = {}
+        self._not_full: set[str] = set()
 
     def reason_to_skip(self, devices: Sequence[Device]) -> Failure | None:
         backend_hangs = self._hangs_by_backend[devices[0].backend] >= HANGS_BEFORE_A_BACKEND_IS_LEFT_ALONE
@@ -58,7 +61,15 @@ class DeviceGuard:
                 return Failure("busy", busy.message)
         return None
 
-    def note(self, devices: Sequence[Device], failure: Failure) -> None:
+    def has_room(self, device: Device, action: Action) -> bool:
+        """SYCL gives no reason for a null pointer. The driver, asked first, says whether the device is full."""
+        return device.id in self._not_full and not action.startswith("driver")
+
+    def note(self, devices: Sequence[Device], action: Action, failure: Failure | None) -> None:
+        if action == "driver-launch" and len(devices) == 1 and (not failure or failure.is_fault):
+            self._not_full.add(devices[0].id)
+        if not failure:
+            return
         if failure.kind == "busy" and len(devices) == 1:
             self._busy[devices[0].physical_id] = failure
         if failure.kind == "hung":
@@ -81,8 +92,9 @@ class DeviceRunner:
         answer = self.runner.run(worker, task, request, f"{action} on {', '.join(ids_of(devices))}")
         if any(device.is_gpu for device in devices):
             worker.note_gpu_work()
-        if isinstance(answer, Failure):
-            self._guard.note(devices, answer)
+        if isinstance(answer, Failure) and answer.kind == "busy" and self._guard.has_room(devices[0], action):
+            answer = replace(answer, kind="failed")
+        self._guard.note(devices, action, failure_in(answer))
         return answer
 
 

@@ -8,6 +8,7 @@ REPRODUCERS = {
     "ocloc-mixed-gpus": "ocloc_mixed_gpus.cpp",
     "link-duplicate-devices": "link_duplicate_devices.cpp",
     "multi-gpu-context-regression": "multi_gpu_context.cpp",
+    "multi-gpu-buffer": "multi_gpu_buffer.cpp",
     "context-build": "context_build.cpp",
 }
 # A reproducer exits with 0 when all is well, 1 on its defect, and this when the machine cannot show the defect.

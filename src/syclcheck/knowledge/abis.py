@@ -29,6 +29,7 @@ class Abi:
     reads_device_filter = False  # SYCL_DEVICE_FILTER
     selects_fpga = True
     tells_architecture = True
+    takes_buffers = True  # Whether the binding can use a sycl::buffer.
     # A later release could drop a repeated device by itself, which would look like the device-0 defect.
     keeps_repeated_device = True
 
@@ -46,6 +47,7 @@ class _Abi7(Abi):
     ocloc_takes_device_list = True
     reads_device_filter = True
     tells_architecture = False
+    takes_buffers = False
 
 
 class _Abi8(Abi):
@@ -73,6 +75,8 @@ class _Abi9(Abi):
     keeps_repeated_device = False
 
 
+# The binding is known to work on every release up to this one; see docs/releases.md.
+NEWEST_VERIFIED_RELEASE = (2026, 2)
 ABIS: Mapping[int | None, Abi] = {abi.number: abi for abi in (_Abi7(), _Abi8(), _Abi9())}
 
 

@@ -1,4 +1,4 @@
-"""GPU vendors, and the families of Intel's GPUs.
+"""The families of Intel's GPUs.
 
 PCI ids and names: intel/compute-runtime, shared/source/dll/devices/devices_base.inl (legacy ids: its 24.35 branch), and
 Linux's pciids.h. IP versions: `ocloc ids`; the lab holds ids and IP versions to the real ocloc.
@@ -12,21 +12,6 @@ import re
 from typing import Literal, NamedTuple
 
 INTEL = 0x8086
-
-
-class Vendor(NamedTuple):
-    name: str
-    backend: str
-    kernel_drivers: tuple[str, ...]
-    mask_variable: str
-
-
-# Other vendors' display devices, such as a server's ASPEED or Matrox console, do not compute.
-VENDORS = {
-    INTEL: Vendor("Intel", "level_zero", ("i915", "xe"), "ZE_AFFINITY_MASK"),
-    0x10DE: Vendor("NVIDIA", "cuda", ("nvidia",), "CUDA_VISIBLE_DEVICES"),
-    0x1002: Vendor("AMD", "hip", ("amdgpu",), "HIP_VISIBLE_DEVICES"),
-}
 # DPC++ drops OpenCL platforms whose names hold these (sycl/source/detail/platform_impl.cpp).
 BANNED_PLATFORMS = ("NVIDIA CUDA", "AMD Accelerated Parallel Processing")
 BACKPORTED_I915 = "https://github.com/intel-gpu/intel-gpu-i915-backports"

@@ -1,4 +1,4 @@
-"""The environment variables that syclcheck reads or records. No other variable ever enters a report.
+"""The environment variables that syclcheck reads or records. No other variable's value ever enters a report.
 
 From intel/llvm's EnvironmentVariables.md, and the docs of Unified Runtime, Level Zero and the OpenCL loaders.
 """
@@ -10,6 +10,8 @@ AFFINITY_MASK = "ZE_AFFINITY_MASK"
 USE_V2 = "SYCL_UR_USE_LEVEL_ZERO_V2"
 HIERARCHY = "ZE_FLAT_DEVICE_HIERARCHY"
 PERSISTENT_CACHE = "SYCL_CACHE_PERSISTENT"
+LIBRARY_PATH = "LD_LIBRARY_PATH"
+FORCED_ADAPTERS = "UR_ADAPTERS_FORCE_LOAD"
 
 # These pick from the devices that the other filters leave, and so do not change their numbers.
 SELECTORS = (SELECTOR, DEVICE_FILTER)

@@ -59,6 +59,25 @@ class Device(Fact, frozen=True, kw_only=True):
         return self.is_gpu and self.vendor_id == INTEL
 
     @property
+    def is_third_party(self) -> bool:
+        """Whether its OpenCL platform is not Intel's, be the hardware whose it may."""
+        return self.backend == "opencl" and bool(self.platform) and "intel" not in (self.platform or "").lower()
+
+    @property
+    def takes_probe_kernel(self) -> bool:
+        return self.takes_spirv or self.backend == "cuda"
+
+    @property
+    def lacks_spirv(self) -> bool:
+        """Other backends take machine code by design."""
+        return self.backend == "opencl" and bool(self.driver_library) and not self.takes_spirv
+
+    @property
+    def has_usm(self) -> bool:
+        """Whether kernels can be given pointers, which SYCL calls unified shared memory."""
+        return "usm_device_allocations" in self.aspects or "usm_host_allocations" in self.aspects
+
+    @property
     def family(self) -> Family | None:
         return family_of(self.device_id, self.ip_version, self.name) if self.is_intel_gpu else None
 

@@ -12,7 +12,9 @@ from msgspec.structs import asdict, replace
 from .. import __version__
 from ..errors import BadInput
 from .devices import Device
+from .failure import Failure
 from .findings import Finding
+from .outcome import outcomes
 from .report import SCHEMA_VERSION, Report, ReportedDevice, ReportedIcd, ReportedRuntime, Trial
 from .results import (
     Attempt,
@@ -80,7 +82,10 @@ def report_from_json(name: str, document: object) -> Report:
 def trials_of(facts: RuntimeFacts) -> Iterator[Trial]:
     yield from _discovery(facts.discovery)
     for tried in facts.tried_fixes:
-        yield from _listing("remedy", tried.listing, environment=tried.variables)
+        yield _trial("remedy", tried, count=len(tried.names), names=tried.names, environment=tried.remedy.variables)
+    if search := facts.elimination:
+        outcome = Outcome(failure=None if search.cure else Failure("skipped", "no change of the environment helps"))
+        yield _trial("elimination", outcome, count=search.trials, targets=search.mended, environment=search.variables)
     for attempt in attempts_in(facts.experiments):
         yield from _attempt(attempt)
     yield from (_load("load-compiler", load) for load in facts.experiments.compiler_loads)
@@ -100,7 +105,11 @@ def _runtime(runtime: Runtime, findings: Sequence[Finding]) -> ReportedRuntime:
 
 
 def _devices(groups: Iterable[tuple[RuntimeFacts, Sequence[Device]]]) -> tuple[ReportedDevice, ...]:
-    return tuple(ReportedDevice(**asdict(device), runtime=_path(facts)) for facts, group in groups for device in group)
+    reported: list[ReportedDevice] = []
+    for facts, group in groups:
+        works = {device_id: failure is None for device_id, failure in outcomes(facts).items()} if group else {}
+        reported += (ReportedDevice(**asdict(d), runtime=_path(facts), works=works.get(d.id)) for d in group)
+    return tuple(reported)
 
 
 def _trial(experiment: str, outcome: Outcome, **details: Any) -> Trial:
@@ -117,6 +126,8 @@ def _discovery(discovery: Discovery) -> Iterator[Trial]:
         yield _trial("list-opencl", driver, subject=driver.library, count=driver.device_count)
     if loader := discovery.level_zero:
         yield _trial("list-level-zero", loader, subject=loader.library, count=loader.device_count)
+    if cuda := discovery.cuda:
+        yield _trial("list-cuda", cuda, subject=cuda.library, count=cuda.device_count)
     yield from _filtered("list-sycl-without-culprits", discovery.without_dying_drivers)
     for load in (discovery.level_zero_driver, discovery.libsycl, *discovery.adapters):
         if load:
@@ -135,8 +146,10 @@ def _filtered(experiment: str, listings: FilteredListing | None) -> Iterator[Tri
 
 def _listing(experiment: str, listing: SyclListing, **details: Any) -> Iterator[Trial]:
     yield _trial(experiment, listing, count=len(listing.names), names=listing.names, **details)
-    if not listing.description.ok:
-        yield _trial("describe", listing.description, **details)
+    for device in listing.undescribed:
+        yield _trial("describe", device, names=(listing.names[device.place],), **details)
+    if not listing.choice.ok:
+        yield _trial("choose", listing.choice, **details)
 
 
 def _load(experiment: str, load: LibraryLoad) -> Trial:

@@ -18,6 +18,7 @@ class Finding(Fact, frozen=True, kw_only=True):
     evidence: tuple[str, ...] = ()
     fix: str | None = None  # Every way to mend it, best first. A command stands alone on its line.
     commands: tuple[str, ...] = ()  # The lines of the first way that are commands.
+    fix_tried: bool | None = None  # Whether the problem went away under `commands`. None if they cannot be tried.
     other_commands: tuple[str, ...] = ()  # Those of the other ways.
     runtime: str | None = None
     devices: tuple[str, ...] = ()  # Device ids, or the PCI addresses of GPUs that have none.

@@ -30,6 +30,10 @@ class PciGpu(Fact, frozen=True, kw_only=True):
     def label(self) -> str:
         return f"{self.name} at {self.address}"
 
+    @property
+    def can_be_opened(self) -> bool:
+        return bool(self.nodes) and not any(node.error for node in self.nodes)
+
 
 class Wsl(Fact, frozen=True, kw_only=True):
     missing: tuple[str, ...] = ()

@@ -14,6 +14,7 @@ class Experiment(Enum):
     SHARED_CONTEXT = auto()
     DEVICE0 = auto()
     KERNEL = auto()
+    BUFFER = auto()
     LINK = auto()
     SOURCE = auto()
     CACHE = auto()

@@ -26,6 +26,7 @@ class ReportedRuntime(Runtime, frozen=True, kw_only=True):
 
 class ReportedDevice(Device, frozen=True, kw_only=True):
     runtime: str | None = None
+    works: bool | None = None  # Whether an ordinary program works on it. None if that was not tried.
 
 
 class ReportedIcd(Icd, frozen=True, kw_only=True):

@@ -23,6 +23,8 @@ Action = Literal[
     "link",
     "source-build",
     "copy",
+    "round-trip",
+    "buffer",
 ]
 
 
@@ -38,6 +40,10 @@ class Outcome(Fact, frozen=True, kw_only=True):
     @property
     def fault(self) -> Failure | None:
         return self.failure if self.failure and self.failure.is_fault else None
+
+    @property
+    def hung(self) -> bool:
+        return bool(self.failure and self.failure.kind == "hung")
 
     @property
     def died(self) -> bool:
@@ -77,12 +83,12 @@ class Attempt(Outcome, frozen=True, kw_only=True):
 class Bundle(Attempt, frozen=True, kw_only=True):
     """libsycl was asked for a kernel bundle, and its trace shows what it asked of the driver."""
 
-    built_for: int = 0
+    built_for: int | None = None  # None if the runtime cannot trace.
     build_call: str = ""
 
     @property
     def left_unbuilt(self) -> tuple[str, ...]:
-        return self.targets[self.built_for :] if self.ok else ()
+        return () if self.built_for is None else self.targets[self.built_for :]
 
 
 class QueueLaunch(Attempt, frozen=True, kw_only=True):
@@ -101,7 +107,7 @@ class DriverRun(Fact, frozen=True, kw_only=True):
 
 
 class QueueRun(Fact, frozen=True, kw_only=True):
-    """The same through libsycl. If a shared context's bundle fails, each device is run alone."""
+    """The same through libsycl, in the context that programs use. A device that fails in a shared one is run alone."""
 
     build: Bundle
     launches: tuple[QueueLaunch, ...] = ()
@@ -111,8 +117,24 @@ class QueueRun(Fact, frozen=True, kw_only=True):
 class Device0Result(Fact, frozen=True, kw_only=True):
     together: Bundle | None  # None if the one device there is fails even when it is named once.
     alone: tuple[Bundle, ...] = ()
-    own_bundles: tuple[Bundle, ...] = ()  # The workaround, tried for each device if one was left unbuilt.
-    own_launches: tuple[QueueLaunch, ...] = ()
+    launches: tuple[QueueLaunch, ...] = ()  # From that bundle, on the first two devices.
+    own_launches: tuple[QueueLaunch, ...] = ()  # The workaround, tried for each device that seems to be left out.
+
+    @property
+    def throw(self) -> Failure | None:
+        """How the launch on the second device fails, if it does so only from the shared bundle."""
+        first, second, *_ = *self.launches, None, None
+        workaround_works = bool(self.own_launches) and self.own_launches[0].ok
+        return second.fault if first and second and first.ok and workaround_works else None
+
+    @property
+    def left_unbuilt(self) -> tuple[str, ...]:
+        """By the trace, or where there is none by the launch."""
+        if not self.together:
+            return ()
+        return (
+            self.together.targets[1:] if self.together.built_for is None and self.throw else self.together.left_unbuilt
+        )
 
 
 class SharedContextResult(Fact, frozen=True, kw_only=True):
@@ -129,6 +151,12 @@ class LinkResult(Fact, frozen=True, kw_only=True):
 class PeerCopyResult(Fact, frozen=True, kw_only=True):
     within: tuple[Attempt, ...]
     between: tuple[Attempt, ...]
+    has_peer_access: bool | None = None  # Asked of the first pair that fails.
+
+
+class BufferResult(Fact, frozen=True, kw_only=True):
+    together: Attempt  # One sycl::buffer, read by two GPUs in turn.
+    alone: tuple[Attempt, ...] = ()
 
 
 class Ocloc(Outcome, frozen=True, kw_only=True):
@@ -197,7 +225,9 @@ class Experiments(Fact, frozen=True, kw_only=True):
     identity: tuple[Attempt, ...] = ()
     shared_contexts: tuple[SharedContextResult, ...] = ()
     device0: tuple[Device0Result, ...] = ()
-    queue_runs: tuple[QueueRun, ...] = ()
+    queue_runs: tuple[QueueRun, ...] | None = None  # None unless kernels were to be run.
+    round_trips: tuple[Attempt, ...] = ()  # They take the kernel's place where none can be shipped.
+    buffers: tuple[BufferResult, ...] = ()
     links: tuple[LinkResult, ...] = ()
     ocloc: Ocloc | None = None
     sources: tuple[SourceResult, ...] = ()

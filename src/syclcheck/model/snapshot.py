@@ -2,20 +2,28 @@
 
 from __future__ import annotations
 
+from .cure import Elimination, TriedFix
 from .devices import Device, Icd
 from .fact import Fact
 from .host import Host
 from .pasted import Pasted
 from .program import Program
-from .results import Experiments, LibraryLoad, Outcome, VariableChanges
+from .results import Experiments, LibraryLoad, Outcome
 from .runtime import Linkage, Runtime
+
+
+class Undescribed(Outcome, frozen=True, kw_only=True):
+    """SYCL was asked about a device, and did not answer everything."""
+
+    place: int  # In the listing.
 
 
 class SyclListing(Outcome, frozen=True, kw_only=True):
     """SYCL was asked for its devices."""
 
     names: tuple[str, ...] = ()  # Each device's backend and name.
-    description: Outcome = Outcome()  # It was then asked about them.
+    undescribed: tuple[Undescribed, ...] = ()
+    choice: Outcome = Outcome()  # It was asked which device each built-in selector picks.
 
 
 class LiftedFilter(Fact, frozen=True, kw_only=True):
@@ -44,16 +52,15 @@ class Discovery(Fact, frozen=True, kw_only=True):
     with_lent_cpu: SyclListing | None = None
     opencl_drivers: tuple[DriverListing, ...] = ()
     level_zero: DriverListing | None = None
+    cuda: DriverListing | None = None
     # These are tried only if a device seems to be missing.
     level_zero_driver: LibraryLoad | None = None
     libsycl: LibraryLoad | None = None
     adapters: tuple[LibraryLoad, ...] = ()  # With the OpenCL loader, which the OpenCL adapter needs.
     linkage: Linkage | None = None
-
-
-class TriedFix(Fact, frozen=True, kw_only=True):
-    variables: VariableChanges
-    listing: SyclListing
+    damaged_files: tuple[str, ...] = ()
+    loader_is_too_old: bool = False  # Level Zero's lacks the function by which the runtime's adapter starts drivers.
+    ur_loader: str | None = None  # The file that libsycl would open by that name, if it died before it could be asked.
 
 
 class RuntimeFacts(Fact, frozen=True, kw_only=True):
@@ -66,6 +73,7 @@ class RuntimeFacts(Fact, frozen=True, kw_only=True):
     discovery: Discovery = Discovery()
     experiments: Experiments = Experiments()
     tried_fixes: tuple[TriedFix, ...] = ()
+    elimination: Elimination | None = None
 
 
 class Snapshot(Fact, frozen=True, kw_only=True):

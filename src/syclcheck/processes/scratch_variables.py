@@ -8,13 +8,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-CACHES_OFF = {
-    "SYCL_CACHE_PERSISTENT": "0",
-    "NEO_CACHE_PERSISTENT": "0",
-    "PYOPENCL_NO_CACHE": "1",
-    "CUDA_CACHE_DISABLE": "1",
-    "AMD_COMGR_CACHE": "0",
-}
 # Left unset, these mean a folder in the user's home or in /tmp.
 FOLDER_VARIABLES = (
     "TMPDIR",
@@ -64,10 +57,14 @@ def writing_only_in(scratch: str, environment: Mapping[str, str]) -> dict[str, s
     return changed | dict.fromkeys(FOLDER_VARIABLES, scratch)
 
 
-def _names_output(name: str) -> bool:
+def is_a_drivers(name: str) -> bool:
+    """Whether a variable's name looks like one that a runtime, a driver or the loader reads."""
     is_debug_key = "_" not in name and not name.isupper()  # Of Intel's GPU driver, such as ForceLoggingDirectory.
-    is_a_drivers = is_debug_key or name.upper().partition("_")[0] in DRIVER_PREFIXES
-    return is_a_drivers and any(word in name.upper() for word in OUTPUT_WORDS)
+    return is_debug_key or name.upper().partition("_")[0] in DRIVER_PREFIXES
+
+
+def _names_output(name: str) -> bool:
+    return is_a_drivers(name) and any(word in name.upper() for word in OUTPUT_WORDS)
 
 
 def _with_paths_in(scratch: str, value: str, separators: str = SEPARATORS) -> str:

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import os
 
-from .scratch_variables import CACHES_OFF
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
@@ -37,6 +35,7 @@ class WorkerSpec:
         return self.libraries.get("preload", [])
 
 
-def workers_environment() -> dict[str, str]:
-    """The user's own, with nothing left to write to a cache."""
-    return {**os.environ, **CACHES_OFF, "OPENBLAS_NUM_THREADS": "1"}  # pyopencl's numpy has no use for its threads.
+def workers_environment(changes: Mapping[str, str | None] | None = None) -> dict[str, str]:
+    """The user's own, after the changes. pyopencl has no use for its cache, nor its numpy for threads."""
+    merged = {**os.environ, **(changes or {}), "PYOPENCL_NO_CACHE": "1", "OPENBLAS_NUM_THREADS": "1"}
+    return {name: value for name, value in merged.items() if value is not None}

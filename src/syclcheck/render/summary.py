@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from ..model.devices import Device
 from ..model.findings import Finding
-from ..model.report import Report, Trial
+from ..model.report import Report, ReportedDevice, Trial
 from ..model.runtime import Runtime
 
 COLUMNS = {
@@ -16,6 +16,8 @@ COLUMNS = {
     "SYCL bundle": ("bundle",),
     "from source": ("source-build",),
     "SYCL launch": ("queue-launch",),
+    "SYCL copy": ("round-trip",),
+    "shared buffer": ("buffer",),
     "peer copy": ("copy",),
 }
 # Worst first.
@@ -66,21 +68,23 @@ def matrix(report: Report, runtime: str | None) -> list[list[str]]:
     devices = [d for d in (*report.devices, *report.driver_only_devices, *report.stand_ins) if d.runtime == runtime]
     columns = {title: [t for t in trials if t.experiment in names] for title, names in COLUMNS.items()}
     columns = {title: tried for title, tried in columns.items() if tried}
-    rows = [[d.id, device_name(d), *(_cell(d.id, tried) for tried in columns.values())] for d in devices]
+    rows = [[d.id, device_name(d), *(_cell(d, tried) for tried in columns.values())] for d in devices]
     return [["Device", "", *columns], *rows] if columns else []
 
 
-def _cell(device: str, trials: Sequence[Trial]) -> str:
+def _cell(device: ReportedDevice, trials: Sequence[Trial]) -> str:
+    if device.works and trials[0].experiment == "queue-launch":  # If need be, from a bundle of its own.
+        return CELLS["ok"]
     outcomes = {"skipped"}
     for trial in trials:
-        if device in (trial.targets or trial.devices):
-            outcomes.add("unbuilt" if _left_unbuilt(trial, device) else trial.outcome)
+        if device.id in (trial.targets or trial.devices):
+            outcomes.add("unbuilt" if _left_unbuilt(trial, device.id) else trial.outcome)
     return next(text for outcome, text in CELLS.items() if outcome in outcomes)
 
 
 def _left_unbuilt(trial: Trial, device: str) -> bool:
     is_bundle = trial.experiment == "bundle" and trial.outcome == "ok"
-    return is_bundle and trial.targets.index(device) >= (trial.count or 0)
+    return is_bundle and trial.count is not None and trial.targets.index(device) >= trial.count
 
 
 def verdict(report: Report) -> str:

@@ -61,14 +61,19 @@ class OtherSystem:
     def trace_libraries(self, path: str, environment: Environment) -> NoReturn:
         _only_on_linux("Tracing libraries")
 
+    def damaged_libraries(self, files_and_folders: Sequence[str]) -> list[str]:
+        return []
+
     def folders_with_missing(self, runtime: Runtime, load_error: str) -> list[str]:
         return []
 
     def opencl_drivers(self, environment: Environment, install: Install | None) -> None:
         return None
 
-    def worker_spec(self, install: Install | None, traced: bool = False) -> WorkerSpec:
-        return WorkerSpec(workers_environment(), {})
+    def worker_spec(
+        self, install: Install | None, traced: bool = False, changes: Mapping[str, str | None] | None = None
+    ) -> WorkerSpec:
+        return WorkerSpec(workers_environment(changes), {})
 
     def with_only_opencl_drivers(self, spec: WorkerSpec, drivers: Sequence[str]) -> WorkerSpec:
         return spec
@@ -81,9 +86,6 @@ class OtherSystem:
 
     def with_library_folder(self, spec: WorkerSpec, folder: str) -> WorkerSpec:
         return spec
-
-    def with_fix(self, spec: WorkerSpec, changes: Mapping[str, str | None]) -> WorkerSpec:
-        return spec.with_variables(changes)
 
     def pyopencls_loader(self) -> str:
         return OPENCL_LOADERS.get(sys.platform, "libOpenCL.so.1")

@@ -51,16 +51,21 @@ class System(Protocol):
 
     def trace_libraries(self, path: str, environment: Environment) -> Linkage: ...
 
+    def damaged_libraries(self, files_and_folders: Sequence[str]) -> list[str]:
+        """Those that are cut short."""
+
     def folders_with_missing(self, runtime: Runtime, load_error: str) -> list[str]:
-        """Folders of the runtime's own toolkit that hold the library that a load could not find."""
+        """Folders of the runtime or its toolkit that hold the library that a load could not find."""
 
     def opencl_drivers(self, environment: Environment, install: Install | None) -> list[Icd] | None:
         """None where only the system's own OpenCL loader knows them."""
 
     # Workers
 
-    def worker_spec(self, install: Install | None, traced: bool = False) -> WorkerSpec:
-        """The user's environment; for a runtime that is not active, with what activating it would add."""
+    def worker_spec(
+        self, install: Install | None, traced: bool = False, changes: Mapping[str, str | None] | None = None
+    ) -> WorkerSpec:
+        """The user's environment after the changes; for a runtime that is not active, with what activating adds."""
 
     def with_only_opencl_drivers(self, spec: WorkerSpec, drivers: Sequence[str]) -> WorkerSpec: ...
 
@@ -71,9 +76,6 @@ class System(Protocol):
 
     def with_library_folder(self, spec: WorkerSpec, folder: str) -> WorkerSpec:
         """A program then takes its libraries from there before any other place."""
-
-    def with_fix(self, spec: WorkerSpec, changes: Mapping[str, str | None]) -> WorkerSpec:
-        """As the user's programs would start once these variables were changed."""
 
     def pyopencls_loader(self) -> str: ...
 

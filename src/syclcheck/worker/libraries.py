@@ -10,7 +10,7 @@ from . import channel
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .protocol import LoadRequest, Nothing
+    from .protocol import Files, LoadRequest, Nothing
 
 MEMORY_MAP = "/proc/self/maps"
 
@@ -37,6 +37,10 @@ def preload() -> None:
             ctypes.CDLL(path)
         except OSError:
             continue
+
+
+def loaded(request: Nothing) -> Files:
+    return {"paths": sorted({path for _, path in mapped_files()})}
 
 
 def mapped_files() -> list[tuple[range, str]]:

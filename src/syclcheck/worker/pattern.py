@@ -8,6 +8,7 @@ from .channel import TaskFailed, announce
 
 ITEMS = 256
 SIZE = ITEMS * 4
+FACTOR = 2654435761
 
 
 def fresh_input() -> bytes:
@@ -16,7 +17,7 @@ def fresh_input() -> bytes:
 
 def verify(given: bytes, returned: bytes) -> None:
     announce("check the numbers")
-    expected = [(value * 2654435761 + item + 1) % 2**32 for item, value in enumerate(memoryview(given).cast("I"))]
+    expected = [(value * FACTOR + item + 1) % 2**32 for item, value in enumerate(memoryview(given).cast("I"))]
     wrong = sum(want != got for want, got in zip(expected, memoryview(returned).cast("I"), strict=True))
     if wrong:
         untouched = " (the buffer came back unchanged)" if returned == given else ""

@@ -81,10 +81,24 @@ class DeviceList(TypedDict):
     devices: list[DeviceFacts]
 
 
+Topic = Literal["properties", "aspects", "driver"]
+
+
+class TopicRequest(TypedDict):
+    place: int  # Of a device in the whole enumeration.
+    topics: list[Topic]
+
+
 class Description(TypedDict):
-    devices: list[DeviceFacts]
-    choices: dict[str, int]  # The place of the device that each built-in selector picks.
-    loaded: list[str]
+    facts: DeviceFacts
+
+
+class Choices(TypedDict):
+    places: dict[str, int]  # Of the device that each built-in selector picks.
+
+
+class Files(TypedDict):
+    paths: list[str]
 
 
 class Architectures(TypedDict):
@@ -96,10 +110,13 @@ class LoadRequest(TypedDict):
 
 
 LIST_SYCL = Task("libsycl.devices:list_devices", Nothing, DeviceList)
-DESCRIBE_SYCL = Task("libsycl.devices:describe_devices", Nothing, Description)
+DESCRIBE_SYCL = Task("libsycl.devices:describe", TopicRequest, Description)
+CHOOSE = Task("libsycl.devices:choose", Nothing, Choices)
+LOADED = Task("libraries:loaded", Nothing, Files)
 ARCHITECTURES = Task("libsycl.devices:architectures", Nothing, Architectures)
 LIST_OPENCL = Task("backends.opencl:list_devices", Nothing, DeviceList)
 LIST_LEVEL_ZERO = Task("backends.level_zero:list_devices", Nothing, DeviceList)
+LIST_CUDA = Task("backends.cuda:list_devices", Nothing, DeviceList)
 LOAD = Task("libraries:try_loading", LoadRequest, Nothing)
 
 
@@ -150,7 +167,7 @@ class TargetsRequest(ContextRequest):
 
 
 class BundleReply(TypedDict):
-    built_for: int
+    built_for: int | None  # None if the trace does not tell.
     build_call: str
     trace: str  # Only if some device was left out.
 
@@ -166,6 +183,11 @@ class SourceRequest(ContextRequest):
     options: list[str]
 
 
+class Answer(TypedDict):
+    yes: bool
+
+
+PEER_ACCESS = Task("libsycl.devices:have_peer_access", ContextRequest, Answer)
 COMPARE = Task("libsycl.devices:compare_devices", ContextRequest, Nothing)
 ALLOCATE = Task("libsycl.builds:allocate", ContextRequest, Nothing)
 BUNDLE = Task("libsycl.builds:bundle", TargetsRequest, BundleReply)
@@ -173,6 +195,7 @@ LAUNCH = Task("libsycl.builds:launch", LaunchRequest, Nothing)
 LINK = Task("libsycl.builds:link", TargetsRequest, Nothing)
 BUILD_SOURCE = Task("libsycl.builds:build_from_source", SourceRequest, Nothing)
 COPY = Task("libsycl.builds:copy", ContextRequest, Nothing)
+USE_BUFFER = Task("libsycl.buffers:use_buffer", TargetsRequest, Nothing)
 
 
 # ocloc

@@ -9,7 +9,7 @@ from pathlib import Path
 import tomli
 
 from syclcheck import kernels
-from tests.lab.rig.sandbox import CONTROLS, ICPX, LIBRARIES, POCL, ROOT, Sandbox
+from tests.lab.rig.sandbox import CONTROLS, ICPX, LIBRARIES, POCL, ROOT, Sandbox, controls_for
 from tests.support.wheels import LAB, PROJECT, RELEASES, install_under, once, pip_install, run, runtime
 
 HERE = Path(__file__).parent
@@ -17,7 +17,7 @@ SHIMS = HERE / "shims"
 TOOLS = {"mmdebstrap": "mmdebstrap", "bwrap": "bubblewrap", "g++": "g++", "git": "git", "zsh": "zsh", "fish": "fish"}
 DRIVER_PACKAGES = "intel-ocloc,intel-opencl-icd,libze-intel-gpu1,libze1,libze-dev,opencl-c-headers,python3,g++"
 OLD_PACKAGES = "intel-opencl-icd,libze1,libstdc++6"
-CPU_DRIVER = "intel-opencl-rt==2026.2.1"
+CPU_DRIVER = "intel-opencl-rt==2026.2.1", "intel-cmplr-lib-rt==2026.2.1"
 DPNP = "dpnp==0.20.*", "intel-sycl-rt==2026.2.1"
 ONEDPL = ("2022.6.1", "2022.7.0")
 
@@ -42,9 +42,9 @@ def main():
 def runtimes():
     for release in RELEASES:
         runtime(release)
-    with once("cpu", CPU_DRIVER) as folder:
+    with once("cpu", " ".join(CPU_DRIVER)) as folder:
         if folder:
-            install_under(folder, CPU_DRIVER)
+            install_under(folder, *CPU_DRIVER)
     for version in ONEDPL:
         with once(f"onedpl-{version}") as folder:
             if folder:
@@ -151,7 +151,8 @@ def controls():
             compiler = "g++", "-std=c++17", "-w", f"-I{include}", f"-I{include}/sycl"
             kernel, library = folder / f"kernel-{release}.o", runtime(release) / "lib"
             run(*compiler, f'-DKERNEL_FILE="{folder}/empty.spv"', "-c", HERE / "embedded_kernel.cpp", "-o", kernel)
-            for check, source in zip(CONTROLS, sources, strict=True):
+            for check in controls_for(release):
+                source = kernels.path(kernels.REPRODUCERS[check])
                 linking = f"-L{library}", f"-Wl,-rpath-link,{library}", "-lsycl"
                 run(*compiler, source, kernel, "-o", folder / f"{check}-{release}", *linking)
 

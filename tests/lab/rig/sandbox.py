@@ -10,7 +10,19 @@ ROOT = LAB / "root"
 LIBRARIES = "/usr/lib/x86_64-linux-gnu"
 ICPX = {release: LAB / f"icpx-{release}" for release in ("2024.2", "2025.3")}
 POCL = LAB / "pocl"
-CONTROLS = ("device0-only-build", "ocloc-mixed-gpus", "link-duplicate-devices", "multi-gpu-context-regression")
+CONTROLS = (
+    "device0-only-build",
+    "ocloc-mixed-gpus",
+    "link-duplicate-devices",
+    "multi-gpu-context-regression",
+    "multi-gpu-buffer",
+)
+
+
+def controls_for(release):
+    """The binding uses buffers from 2025 on."""
+    return [check for check in CONTROLS if release > "2025" or check != "multi-gpu-buffer"]
+
 
 B580, UHD770, A770, MAX1550 = "20.1.0/e20b/03", "12.2.0/a780/00", "12.55.8/56a0/04", "12.60.7/0bd5/05"
 SIMULATION = {

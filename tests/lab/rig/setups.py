@@ -138,7 +138,7 @@ def an_old_hang(scratch):
 BOTH_DEFECTS = "device0-only-build:fail ocloc-mixed-gpus:fail"
 add("b580-uhd770-2024.2", cards(B580, UHD770, release="2024.2.1"), "device0-only-build:fail", PROBE)
 add("b580-uhd770-2025.0", cards(B580, UHD770, release="2025.0.5"), BOTH_DEFECTS, PROBE)
-add("b580-uhd770-2026.2", cards(B580, UHD770, release="2026.2.1"), "ocloc-mixed-gpus:fail", PROBE)
+add("b580-uhd770-2026.2", cards(B580, UHD770, release="2026.2.1"), "multi-gpu-buffer:fail ocloc-mixed-gpus:fail", PROBE)
 add("one-gpu-2025.0", gpus(1, "2025.0.5"), "device0-only-build:warn", PROBE)
 add(
     "device0-masked-by-opencl",
@@ -147,12 +147,12 @@ add(
     PROBE,
 )
 add("failing-pair-in-a-passing-whole", cards(MAX1550, A770, UHD770), "ocloc-mixed-gpus:fail", only("ocloc-mixed-gpus"))
-add("wrong-numbers", gpus(2).having(LAB_FAULT="wrong-numbers"), "context-build:fail", PROBE)
+add("wrong-numbers", gpus(2).having(LAB_FAULT="wrong-numbers"), "environment:fail context-build:fail", PROBE)
 add("full-gpus", cards(B580, UHD770).having(LAB_FAULT="full"), command=PROBE)
 add(
     "broken-shared-context",
     cards(B580, SECOND_B580).having(LAB_FAULT="shared-context"),
-    "multi-gpu-context-regression:fail",
+    "environment:fail multi-gpu-context-regression:fail",
     PROBE,
 )
 # With no shim, the V2 adapter really cannot make a context on simulated GPUs.
@@ -404,10 +404,10 @@ def container_with_one_of_two_cards_under_the_others_name(scratch):
 
 
 def container_with_two_gpus(scratch, by_path):
-    machine = Machine(scratch).add_gpu(IGPU, 0xA780, "i915").add_gpu(CARD, 0xE20B, "xe")
+    machine = Machine(scratch).add_gpu("0000:04:00.0", 0x56A0, "i915").add_gpu(CARD, 0xE20B, "xe")
     if not by_path:
         (machine.dri / "by-path").rmdir()
-    return in_docker(scratch).with_cards(B580, UHD770).using("2025.3.2").mounting(machine.mounts)
+    return in_docker(scratch).with_cards(B580, A770).using("2025.3.2").mounting(machine.mounts)
 
 
 add("container-without-by-path", lambda scratch: container_with_two_gpus(scratch, False), "container-by-path:warn")
@@ -419,7 +419,7 @@ def under_wsl(scratch, sandbox):
     return sandbox.mounting(machine.mounts)
 
 
-add("wsl-without-dxg", lambda scratch: under_wsl(scratch, CPU_MACHINE), "wsl:warn")
+add("wsl-without-dxg", lambda scratch: under_wsl(scratch, CPU_MACHINE))
 add("wsl-with-a-gpu", lambda scratch: under_wsl(scratch, gpus(1)))
 
 

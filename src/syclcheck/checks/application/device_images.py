@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ...model.devices import Device
-from ...model.findings import Status
 from ...model.program import Program
 from ...phrases import listed
-from ..check import Check, Verdict, github
+from ..check import Check, Claim, Verdict, github
 from ..scope import Scope
 
 # The backend or type of device that each of the other -fsycl-targets is for.
@@ -22,7 +21,7 @@ def no_device_image(scope: Scope) -> Iterator[Verdict]:
         return
     if not program.targets:
         yield Verdict(
-            "info", "The file holds no device code of its own. If it has kernels, its last link lacked -fsycl."
+            "note", "The file holds no device code of its own. If it has kernels, its last link lacked -fsycl."
         )
         return
     targets = listed(_described(program, target) for target in program.targets)
@@ -33,7 +32,7 @@ def no_device_image(scope: Scope) -> Iterator[Verdict]:
         yield Verdict("pass", f"Its code for {targets} covers {listed(device.id for device in scope.devices)}.")
     else:
         summary = f"It holds code for {targets}, and none for {listed(device.label for device in unserved)}."
-        yield Verdict(_severity(scope, unserved), summary, devices=[device.id for device in unserved])
+        yield Verdict(_claim(scope, unserved), summary, devices=[device.id for device in unserved])
 
 
 def _described(program: Program, target: str) -> str:
@@ -57,10 +56,11 @@ def _may_fit(program: Program, gpu: Device) -> bool:
     return gpu.ip_version.rpartition(".")[0] in {version.rpartition(".")[0] for version in program.ip_versions}
 
 
-def _severity(scope: Scope, unserved: list[Device]) -> Status:
+def _claim(scope: Scope, unserved: list[Device]) -> Claim:
+    """A program chooses its own device, and may well choose one that it has code for."""
     if len(unserved) == len(scope.devices):
-        return "fail"
-    return "warn" if scope.gpus and all(gpu in unserved for gpu in scope.gpus) else "info"
+        return "broken"
+    return "latent" if scope.gpus and all(gpu in unserved for gpu in scope.gpus) else "note"
 
 
 NO_DEVICE_IMAGE = Check(

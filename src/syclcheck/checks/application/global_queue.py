@@ -38,28 +38,28 @@ def _reached_main(run: ProgramRun, evidence: list[str]) -> Verdict:
             "It may set OCL_ICD_FILENAMES, OCL_ICD_VENDORS or ZE_ENABLE_ALT_DRIVERS itself, as setvars.sh does."
         )
         return Verdict(
-            "error", summary, fixes=[fix("Set up the environment first, and give syclcheck the program itself.")]
+            "unknown", summary, fixes=[fix("Set up the environment first, and give syclcheck the program itself.")]
         )
     if run.signal:
         advice = fix("Catch sycl::exception where the queue is made, to exit with a message.")
-        return Verdict("info", "With no device it reaches main, and dies later: not at start-up.", evidence, [advice])
+        return Verdict("note", "With no device it reaches main, and dies later: not at start-up.", evidence, [advice])
     return Verdict("pass", f"With no device visible it reaches main and {_ending(run)}.", evidence[1:])
 
 
 def _stopped_before_main(program: Program, evidence: list[str]) -> Verdict:
     run, control = program.runs
     if "No device of requested type" not in run.output and not control.reached_main:
-        return Verdict("error", "It stops before main with or without devices, so the cause is another.", evidence)
+        return Verdict("unknown", "It stops before main with or without devices, so the cause is another.", evidence)
     evidence = [*evidence, f"With devices visible it {'reaches main' if control.reached_main else 'stops too'}."]
     stops = f"With no device it {'hangs' if run.status is None else 'aborts'} before main"
     if program.has_onedpl_policy:
         summary = f"{stops}: oneDPL's predefined policy dpcpp_default builds a queue."
-        return Verdict("fail", summary, evidence, [fix(ONEDPL_FIX)])
+        return Verdict("broken", summary, evidence, [fix(ONEDPL_FIX)])
     may_be_onedpls = (
         [fix("The file is stripped, so the queue may be oneDPL's.", ONEDPL_FIX)] if program.stripped else []
     )
     return Verdict(
-        "fail", f"{stops}: static initialisation builds a queue.", evidence, [fix(QUEUE_FIX), *may_be_onedpls]
+        "broken", f"{stops}: static initialisation builds a queue.", evidence, [fix(QUEUE_FIX), *may_be_onedpls]
     )
 
 

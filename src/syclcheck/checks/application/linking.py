@@ -8,13 +8,14 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from ...advice.steps import SetVariable, fix
+from ...advice.steps import SetVariable, fix, set_variables
 from ...knowledge.abis import ABIS, abi_in_name
+from ...knowledge.variables import LIBRARY_PATH
 from ...model.program import Program
 from ...model.runtime import Linkage
 from ...phrases import listed
 from ..check import Verdict
-from ..mixing import LIBRARY_PATH, foreign_parts, mixed
+from ..mixing import foreign_parts, mixed
 from ..problems import RUNTIME_UNUSABLE
 from ..scope import Scope
 
@@ -38,21 +39,21 @@ def _damage(program: Program, linkage: Linkage) -> Verdict | None:
     evidence = [linkage.refusal or ""]
     if program.damaged:
         summary = f"It cannot start, because {listed(program.damaged)} is cut short or damaged."
-        return Verdict("fail", summary, evidence, [fix("Reinstall the package that the file belongs to.")])
+        return Verdict("broken", summary, evidence, [fix("Reinstall the package that the file belongs to.")])
     return _unloadable(linkage) if linkage.refusal and not linkage.resolved else None
 
 
 def _unloadable(linkage: Linkage) -> Verdict:
     advice = fix("Copy or build the program again, and reinstall any library that the message names.")
     summary = "The system's loader cannot load it, so it or a library is damaged."
-    return Verdict("fail", summary, [linkage.refusal or ""], [advice])
+    return Verdict("broken", summary, [linkage.refusal or ""], [advice])
 
 
 def _without_libsycl(program: Program) -> Verdict:
     """A script may still start a program that links it."""
     for run in program.runs:
         if refusal := re.search(r".*error while loading shared libraries.*", run.output):
-            return Verdict("fail", "A program that the command starts cannot be loaded.", [refusal[0]])
+            return Verdict("broken", "A program that the command starts cannot be loaded.", [refusal[0]])
     return Verdict("skip", "It does not link libsycl. If it loads a SYCL library later, give that library instead.")
 
 
@@ -71,7 +72,7 @@ def _wrong_file(program: Program, linkage: Linkage) -> Verdict | None:
     needs = _with_year(program.needs)
     summary = f"It needs {needs}, and the file of that name is really {program.mislabelled}."
     advice = fix(f"Remove the link, and install {needs} or rebuild.")
-    return Verdict("fail", summary, [_libsycl(program, linkage)], [advice])
+    return Verdict("broken", summary, [_libsycl(program, linkage)], [advice])
 
 
 def _not_found(scope: Scope, soname: str, linkage: Linkage) -> Verdict | None:
@@ -80,14 +81,14 @@ def _not_found(scope: Scope, soname: str, linkage: Linkage) -> Verdict | None:
         return None
     if soname not in absent:
         advice = fix("Activate the environment that your programs use, or source oneAPI's setvars.sh.")
-        return Verdict("fail", f"The loader does not find {listed(absent)}.", fixes=[advice])
+        return Verdict("broken", f"The loader does not find {listed(absent)}.", fixes=[advice])
     installed = scope.host.other_runtimes
     evidence = [f"Installed: {path} ({version or 'unknown release'})" for path, version in installed.items()]
     fixes = [fix(f"Install {_with_year(soname)}, or rebuild the program.")]
     if matching := [os.path.dirname(path) for path in installed if path.endswith(soname)]:
         library_path = ":".join([matching[0], *scope.host.library_path])
         fixes = [fix(SetVariable(LIBRARY_PATH, library_path)), fix("Or link it with an RPATH to that folder.")]
-    return Verdict("fail", f"It needs {_with_year(soname)}, which the loader does not find.", evidence, fixes)
+    return Verdict("broken", f"It needs {_with_year(soname)}, which the loader does not find.", evidence, fixes)
 
 
 def _as_found(program: Program, linkage: Linkage) -> Verdict:
@@ -98,10 +99,10 @@ def _as_found(program: Program, linkage: Linkage) -> Verdict:
         summary = f"The {program.needs} that it would load lacks symbols that it needs: that release is too old."
         evidence = [libsycl, *(problem.partition(" (/")[0] for problem in lacking[:LINES_SHOWN])]
         advice = fix("Use the release that it was compiled with, or a later one of the same year.")
-        return Verdict("fail", summary, evidence, [advice], about=[RUNTIME_UNUSABLE])
+        return Verdict("broken", summary, evidence, [advice], about=[RUNTIME_UNUSABLE])
     if versions := [problem for problem in linkage.problems if "not found (required by" in problem]:
         summary = "A library that it would load is too old."
-        return Verdict("fail", summary, versions[:LINES_SHOWN], [fix("Update that library.")])
+        return Verdict("broken", summary, versions[:LINES_SHOWN], [fix("Update that library.")])
     if linkage.refusal:
         return _unloadable(linkage)
     return Verdict("pass", f"It needs {_with_year(program.needs)} and would load {libsycl}, which has its symbols.")
@@ -116,11 +117,12 @@ def program_mixes_runtimes(scope: Scope) -> Iterator[Verdict]:
     sonames = [name for name in linkage.resolved if name.startswith("libsycl.so")]
     if len(sonames) > 1:
         advice = fix("Rebuild the program and its libraries with one oneAPI release.")
-        yield Verdict("fail", f"It would load {listed(sonames)} into one process.", fixes=[advice])
+        yield Verdict("broken", f"It would load {listed(sonames)} into one process.", fixes=[advice])
     elif foreign := foreign_parts(libsycl, linkage.files):
         verdict = mixed(scope, libsycl, foreign)
         evidence = [*verdict.evidence, *linkage.problems[:LINES_SHOWN]]
-        status = "fail" if linkage.problems else "warn"
-        yield replace(verdict, status=status, evidence=evidence, explains=[RUNTIME_UNUSABLE])
+        fixes = [*(fix(*set_variables(changes)) for changes in verdict.remedies), *verdict.fixes]
+        verdict = replace(verdict, claim="broken" if linkage.problems else "latent", fixes=fixes, remedies=())
+        yield replace(verdict, evidence=evidence, explains=[RUNTIME_UNUSABLE])
     else:
         yield Verdict("pass", "The runtime's libraries come from one install.")

@@ -26,10 +26,10 @@ WORKAROUND = "get_kernel_bundle(ctx, {dev}, {id})"
 
 
 def device0_only_build(scope: Scope) -> Iterator[Verdict]:
-    """The bundle claims every device either way, so the verdict rests on how many the driver was asked to build for."""
+    """The bundle claims every device either way. A launch from it tells on Level Zero, and the trace anywhere."""
     for result in scope.experiments.device0:
         if together := result.together:
-            as_built = _left_out(scope, result, together) if together.left_unbuilt else _built_for_each(together)
+            as_built = _left_out(scope, result, together) if result.left_unbuilt else _built_for_each(result, together)
             yield against_controls(scope, together, result.alone, passed=as_built, failed=partial(_fails, together))
         else:
             yield failed_control(scope, result.alone[0])
@@ -42,23 +42,30 @@ def _asked_for(bundle: Bundle) -> str:
 
 
 def _trace(bundle: Bundle) -> str:
+    if bundle.built_for is None:
+        return "This runtime writes no trace of its calls."
     return f"The runtime's trace shows {bundle.build_call} called for {counted(bundle.built_for, 'device')}."
 
 
-def _built_for_each(bundle: Bundle) -> Verdict:
+def _built_for_each(result: Device0Result, bundle: Bundle) -> Verdict:
+    launched = [launch.targets[0] for launch in result.launches if launch.ok]
+    if bundle.built_for is None and len(launched) < 2:
+        summary = "With no trace from the runtime, this problem shows only on two Level Zero GPUs that work."
+        return Verdict("skip", summary, devices=bundle.context)
     summary = (
         f"The bundle for {_asked_for(bundle)} is built for each device, so the per-device workaround can be dropped."
     )
-    return Verdict("pass", summary, [_trace(bundle)], devices=bundle.context)
+    evidence = [_trace(bundle), f"Its kernel runs on {listed(launched)}." if launched else ""]
+    return Verdict("pass", summary, evidence, devices=bundle.context)
 
 
 def _fails(bundle: Bundle, fault: Failure) -> Verdict:
     summary = f"Each device builds alone, but the bundle for {listed(bundle.context)} {what_happened(fault)}"
-    return Verdict("fail", summary, devices=bundle.context, about=unshared(bundle) or broken(bundle.context))
+    return Verdict("broken", summary, devices=bundle.context, about=unshared(bundle) or broken(bundle.context))
 
 
 def _left_out(scope: Scope, result: Device0Result, bundle: Bundle) -> Verdict:
-    """The defect is there. It breaks programs only on Level Zero devices, so elsewhere it is a warning."""
+    """The defect is there. It breaks programs only on Level Zero devices, so elsewhere it is latent."""
     assert scope.runtime and scope.abi
     fixes = [_upgrade(scope.runtime), *_workaround(result)]
     if not bundle.is_shared:
@@ -66,10 +73,10 @@ def _left_out(scope: Scope, result: Device0Result, bundle: Bundle) -> Verdict:
             return Verdict("skip", "This problem needs two devices, and this release cannot be judged on one.")
         summary = f"libsycl builds a bundle for its first device only (seen with {_asked_for(bundle)})."
         return Verdict(
-            "warn", f"{summary} It matters once there are two GPUs.", [_trace(bundle)], fixes, bundle.context
+            "latent", f"{summary} It matters once there are two GPUs.", [_trace(bundle)], fixes, bundle.context
         )
 
-    built = listed(bundle.targets[: bundle.built_for])
+    built = listed(device for device in bundle.targets if device not in result.left_unbuilt)
     summary = f"The bundle was requested for {len(bundle.targets)} devices and built for {built} alone."
     first = scope.device(bundle.context[0])
     if first.parent:
@@ -77,9 +84,9 @@ def _left_out(scope: Scope, result: Device0Result, bundle: Bundle) -> Verdict:
     elif first.backend != "level_zero":
         summary += " OpenCL masks that; Level Zero does not."
     else:
-        effect = f"On {listed(bundle.left_unbuilt)}, programs get INVALID_QUEUE or 'UR error' from it."
-        return Verdict("fail", summary, [_trace(bundle), effect], fixes, bundle.left_unbuilt)
-    return Verdict("warn", summary, [_trace(bundle)], fixes, bundle.context)
+        effect = f"On {bundle.context[1]}, a launch from it {what_happened(result.throw)}" if result.throw else ""
+        return Verdict("broken", summary, [_trace(bundle), effect], fixes, result.left_unbuilt)
+    return Verdict("latent", summary, [_trace(bundle)], fixes, bundle.context)
 
 
 def _upgrade(runtime: Runtime) -> Fix:
@@ -95,7 +102,7 @@ def _upgrade(runtime: Runtime) -> Fix:
 
 
 def _workaround(result: Device0Result) -> list[Fix]:
-    works = result.own_bundles and all(attempt.ok for attempt in (*result.own_bundles, *result.own_launches))
+    works = result.own_launches and all(launch.ok for launch in result.own_launches)
     return [fix(f"Or call {WORKAROUND} for each device.", tried=True)] if works else []
 
 

@@ -26,7 +26,7 @@ def device_identity(scope: Scope) -> Iterator[Verdict]:
         worst,
         controls=(),
         passed=_consistent(scope),
-        failed=lambda fault: Verdict("fail", f"Comparing devices {what_happened(fault)}", devices=worst.context),
+        failed=lambda fault: Verdict("broken", f"Comparing devices {what_happened(fault)}", devices=worst.context),
     )
 
 

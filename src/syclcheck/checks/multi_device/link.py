@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from ...model.failure import Failure
-from ...model.findings import Status
 from ...model.plan import Experiment
 from ...model.results import LinkResult
 from ..check import LLVM, Check, Verdict, github
@@ -20,7 +19,7 @@ def link_duplicates(scope: Scope) -> Iterator[Verdict]:
     """The linked bundle must hold each device once."""
     for result in scope.experiments.links:
         passed = Verdict("pass", f"{_linking(result)} leaves each device once.", devices=result.repeated.context)
-        failed = partial(_mishandled, scope, result)
+        failed = partial(_mishandled, result)
         yield against_controls(scope, result.repeated, [result.alone], passed=passed, failed=failed)
     if not scope.experiments.links:
         yield nothing_to_test(scope)
@@ -30,13 +29,11 @@ def _linking(result: LinkResult) -> str:
     return f"Linking for {{{', '.join(result.repeated.targets)}}}"
 
 
-def _mishandled(scope: Scope, result: LinkResult, fault: Failure) -> Verdict:
+def _mishandled(result: LinkResult, fault: Failure) -> Verdict:
     devices = result.repeated.context
-    only_on_stand_ins = scope.device(devices[0]).parent and not fault.is_death
-    status: Status = "warn" if only_on_stand_ins else "fail"
     also = "It fails without the repeated device too." if result.distinct and not result.distinct.ok else ""
     about = unshared(result.repeated) or broken(devices)
-    return Verdict(status, f"{_linking(result)} {what_happened(fault)}", [also], devices=devices, about=about)
+    return Verdict("broken", f"{_linking(result)} {what_happened(fault)}", [also], devices=devices, about=about)
 
 
 LINK_DUPLICATE_DEVICES = Check(

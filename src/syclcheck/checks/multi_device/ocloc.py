@@ -34,7 +34,7 @@ CPU_DRIVER_OF_2025_0 = (2024, 18, 10)
 def _unusable(ocloc: Ocloc) -> Verdict:
     installing = install_driver(Part.OCLOC)
     if ocloc.died:
-        return Verdict("fail", f"ocloc {what_happened(ocloc.failure)}", fixes=[fix(installing)], about=[OCLOC_DIED])
+        return Verdict("latent", f"ocloc {what_happened(ocloc.failure)}", fixes=[fix(installing)], about=[OCLOC_DIED])
     summary = "ocloc is not installed, so libsycl compiles no OpenCL C here."
     return Verdict("skip", summary, [message_of(ocloc.failure)], [fix("To try it:", installing)])
 
@@ -80,7 +80,7 @@ def _cannot_compile_for(scope: Scope, name: str, replays: list[Replay], knows_th
     evidence = [f"{shlex.join(replay.command)}: {message_of(replay.failure)}" for replay in replays]
     advice = fix(f"Install the ocloc that belongs to your GPU's driver: {DRIVER_RELEASES}")
     ids = ids_of(gpu for gpu in scope.gpus if gpu.ip_version in versions)
-    return Verdict("warn", summary, evidence, [advice], ids, about=broken(ids))
+    return Verdict("latent", summary, evidence, [advice], ids, about=broken(ids))
 
 
 def ocloc_mixed_gpus(scope: Scope) -> Iterator[Verdict]:
@@ -112,7 +112,7 @@ def _only_alone(scope: Scope, mixture: Mixture, fault: Failure) -> Verdict:
     if best.selector:
         fixes.append(fix("To let programs see only one:", SetVariable(SELECTOR, best.selector)))
     summary = f"OpenCL C builds for each GPU alone, but not for {listed(together.context)} together."
-    verdict = Verdict("fail", summary, [what_happened(fault)], fixes, together.context, about=unshared(together))
+    verdict = Verdict("broken", summary, [what_happened(fault)], fixes, together.context, about=unshared(together))
     return _with_analysis(verdict, mixture.replay)
 
 
@@ -128,7 +128,7 @@ def _assumed(assumed: AssumedGpusResult) -> Verdict | None:
         return Verdict("pass", f"In a replay, OpenCL C builds for {designs} together.", [REPLAY])
     summary = f"In a replay, OpenCL C builds for each GPU alone, but not for {designs} together."
     fixes = [*_build_option(worst.with_workaround), fix("Use a context of one GPU.")]
-    verdict = _with_analysis(Verdict("fail", summary, fixes=fixes), worst)
+    verdict = _with_analysis(Verdict("broken", summary, fixes=fixes), worst)
     return replace(verdict, evidence=[*verdict.evidence, REPLAY])
 
 

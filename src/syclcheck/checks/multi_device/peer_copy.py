@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
+from ...advice.steps import fix
 from ...model.plan import Experiment
 from ...model.results import Attempt
 from ...phrases import listed
-from ..check import COMPUTE_RUNTIME, Check, Verdict, github
+from ..check import COMPUTE_RUNTIME, LLVM, Check, Verdict, github
 from ..controls import against_controls, failed_control, nothing_to_test
 from ..problems import unshared
 from ..scope import Scope
@@ -24,18 +27,24 @@ def peer_copy(scope: Scope) -> Iterator[Verdict]:
     yield from (failed_control(scope, within) for result in results for within in result.within if not within.ok)
     if not (pairs := [pair for result in results for pair in result.between]):
         return
+    has_peer_access = not any(result.has_peer_access is False for result in results)
     worst = min(pairs, key=lambda pair: (not pair.fault, pair.ok))
     passed = Verdict(
         "pass", f"All {len(pairs)} copies between {listed(_ends(pairs))} arrive intact.", devices=_ends(pairs)
     )
-    yield against_controls(scope, worst, controls=(), passed=passed, failed=lambda _: _go_wrong(pairs))
+    yield against_controls(scope, worst, controls=(), passed=passed, failed=lambda _: _go_wrong(pairs, has_peer_access))
 
 
-def _go_wrong(pairs: list[Attempt]) -> Verdict:
+def _go_wrong(pairs: list[Attempt], has_peer_access: bool) -> Verdict:
     faulty = [pair for pair in pairs if pair.fault]
     summary = f"{len(faulty)} of {len(pairs)} copies between devices go wrong, though copies within each device work."
     evidence = [f"{' to '.join(pair.context)}: {what_happened(pair.fault)}" for pair in faulty[:PAIRS_SHOWN]]
-    return Verdict("fail", summary, evidence, devices=_ends(faulty), about=unshared(faulty[0]))
+    verdict = Verdict("broken", summary, evidence, devices=_ends(faulty), about=unshared(faulty[0]))
+    if has_peer_access:
+        return verdict
+    reason = "They have no direct access to each other, so it is the runtime's job to copy through the host."
+    advice = fix("Upgrade the runtime, or copy through the host yourself.")
+    return replace(verdict, evidence=[*evidence, reason], fixes=[advice], project=LLVM)
 
 
 def _ends(pairs: list[Attempt]) -> list[str]:

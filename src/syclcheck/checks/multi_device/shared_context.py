@@ -38,7 +38,7 @@ def shared_context(scope: Scope) -> Iterator[Verdict]:
 def _cannot_share(together: Attempt, fault: Failure) -> Verdict:
     summary = f"Each GPU allocates alone, but a context of {listed(together.context)} {what_happened(fault)}"
     fixes = [fix("Give each GPU a context of its own.", tried=True), fix(MULTI_GPU_CONTEXT_REGRESSION.fix)]
-    return Verdict("fail", summary, fixes=fixes, devices=together.context, explains=unshared(together))
+    return Verdict("broken", summary, fixes=fixes, devices=together.context, explains=unshared(together))
 
 
 def regressed_driver_in_listing(scope: Scope) -> Iterator[Guess]:

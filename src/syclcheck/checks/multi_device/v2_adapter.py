@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from ...advice.steps import fix, set_variables
 from ...knowledge.variables import USE_V2
 from ...model.results import attempts_in
@@ -16,22 +18,27 @@ from ..wording import message_of, what_happened
 
 def other_adapter_helps(scope: Scope) -> Iterator[Verdict]:
     """Each kind of attempt that failed on Level Zero was made once more, on the other adapter."""
-    attempts = attempts_in(scope.experiments)
+    attempts = [attempt for attempt in attempts_in(scope.experiments) if attempt.action != "buffer"]  # It has a check.
     retries = [(attempt, attempt.other_adapter) for attempt in attempts if attempt.other_adapter]
     helped = [attempt for attempt, retry in retries if retry.ok]
-    if not helped:
+    if not helped or scope.has_culprit:
         return
     switch = fix(*set_variables(retries[0][1].variables), tried=True)
     failed_alone = next((attempt for attempt in helped if not attempt.is_shared), None)
     if not failed_alone:
         summary = f"What fails here ({listed(a.action for a in helped)}) passes with the other Level Zero adapter."
-        yield Verdict("info", summary, fixes=[switch], devices=helped[0].context)
+        yield Verdict("note", summary, fixes=[switch], devices=helped[0].context)
         return
     # That the other adapter passes clears syclcheck's binding, and the same error elsewhere has the same cause.
     alike = [a for a in attempts if a.failure and a.failure.message == message_of(failed_alone.failure)]
     devices = [device for attempt in alike for device in attempt.context]
     summary = f"Even {failed_alone.context[0]} alone fails with this Level Zero adapter, and works with the other."
-    yield Verdict("fail", summary, [what_happened(failed_alone.failure)], [switch], devices, explains=broken(devices))
+    verdict = Verdict("broken", summary, [what_happened(failed_alone.failure)], [switch], devices)
+    yield (
+        replace(verdict, claim="latent")
+        if all(map(scope.works, devices))
+        else replace(verdict, explains=broken(devices))
+    )
 
 
 LEVEL_ZERO_V2 = Check(

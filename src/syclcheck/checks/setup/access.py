@@ -10,12 +10,12 @@ from ...advice.steps import Fix, ValueOf, fix, run, run_as_root
 from ...knowledge import containers
 from ...knowledge.gpus import INTEL
 from ...knowledge.libraries import LEVEL_ZERO_DRIVER
-from ...model.host import DeviceNode, PciGpu
+from ...model.host import DeviceNode
 from ...model.physical import group_by
 from ...phrases import listed
 from ..check import Check, Guess, Verdict, github
 from ..listings import if_no_gpu
-from ..lost_gpus import LostGpu
+from ..lost_gpus import INTEGRATED_ADDRESS, LostGpu
 from ..scope import Scope
 from .losses import lost
 
@@ -25,18 +25,13 @@ LOG_IN_AGAIN = "Then log out and in again."
 
 def render_permission(scope: Scope) -> Iterator[Verdict]:
     """A lost GPU whose render node cannot be opened is either forbidden to this user or was not given to this job."""
-    refused = [(gpu, node) for gpu in scope.lost_gpus if (node := _refused_node(gpu))]
-    for alike in group_by(refused, lambda pair: (pair[1].error, pair[1].gid)).values():
+    refused = [(gpu, gpu.refused_node) for gpu in scope.all_lost if gpu.refused_node]
+    for alike in group_by(refused, lambda pair: (pair[0].vendor_id, pair[1].error, pair[1].gid)).values():
         gpus, nodes = [gpu for gpu, _ in alike], [node for _, node in alike]
-        yield _not_permitted(scope, gpus, nodes) if nodes[0].error == "EACCES" else _withheld(scope, gpus, nodes)
-    every_node = [node for pci in scope.host.gpus for node in pci.nodes]
-    if every_node and not any(node.error for node in every_node):
+        yield _withheld(scope, gpus, nodes) if gpus[0].is_withheld else _not_permitted(scope, gpus, nodes)
+    of_intel = [pci for pci in scope.host.gpus if pci.vendor_id == INTEL and pci.nodes]
+    if of_intel and all(pci.can_be_opened for pci in of_intel):
         yield Verdict("pass", "This user can open the render nodes.")
-
-
-def _refused_node(gpu: LostGpu) -> DeviceNode | None:
-    refused = [node for node in gpu.pci.nodes if node.error] if gpu.pci else []
-    return refused[-1] if refused else None
 
 
 def _not_permitted(scope: Scope, gpus: list[LostGpu], nodes: list[DeviceNode]) -> Verdict:
@@ -45,9 +40,9 @@ def _not_permitted(scope: Scope, gpus: list[LostGpu], nodes: list[DeviceNode]) -
     if node.joined_since_login:
         reason = f"you are in the group {node.group}, but have not logged in again since"
         advice = fix("Log out and in again, or for this shell run:", run("newgrp", node.group or ""))
-        return lost(scope, gpus, reason, evidence, [advice])
+        return lost(gpus, reason, evidence, [advice])
     reason = f"this user may not open {listed(node.path for node in nodes)}"
-    return lost(scope, gpus, reason, evidence, [_gaining_access(scope.host.container, nodes)])
+    return lost(gpus, reason, evidence, [_gaining_access(scope.host.container, nodes)])
 
 
 def _gaining_access(container: str | None, nodes: list[DeviceNode]) -> Fix:
@@ -73,21 +68,17 @@ def _withheld(scope: Scope, gpus: list[LostGpu], nodes: list[DeviceNode]) -> Ver
     host, evidence = scope.host, [f"{node.path}: {node.error}" for node in nodes]
     if host.scheduler:
         advice = fix("If this job should have it, ask for it in the job's resources.")
-        verdict = lost(scope, gpus, f"{host.scheduler} has not given it to this job", evidence, [advice])
-        return replace(verdict, status="info")
-    has_others = any(map(_can_be_opened, host.gpus))
+        return lost(gpus, f"{host.scheduler} has not given it to this job", evidence, [advice])
+    has_others = any(pci.can_be_opened for pci in host.gpus)
     # Not every container leaves a mark, but only a container has nodes for some GPUs and not for others.
     if not host.container and not has_others and nodes[0].error != "EPERM":
         advice = fix("If /dev is not a sandbox's, have udev make the nodes again:", run_as_root("udevadm", "trigger"))
-        return lost(scope, gpus, "its render node cannot be opened", evidence, [advice])
-    advice = fix("Start the container with --device /dev/dri.")
-    verdict = lost(scope, gpus, "it was not passed into this container", evidence, [advice])
-    needs_a_gpu = LEVEL_ZERO_DRIVER in host.libraries or scope.no_usable_device
-    return verdict if needs_a_gpu and not has_others else replace(verdict, status="info")
-
-
-def _can_be_opened(gpu: PciGpu) -> bool:
-    return bool(gpu.nodes) and not any(node.error for node in gpu.nodes)
+        return lost(gpus, "its render node cannot be opened", evidence, [advice])
+    advice = fix(f"Start the container with {gpus[0].vendor.container_option}.")
+    verdict = lost(gpus, "it was not passed into this container", evidence, [advice])
+    # Where the job does not say what it needs, an image that holds the GPU's driver suggests that it needs the GPU.
+    seems_forgotten = LEVEL_ZERO_DRIVER in host.libraries and not scope.expectations
+    return verdict if seems_forgotten else replace(verdict, claim="limit")
 
 
 def only_for_root(scope: Scope) -> Iterator[Guess]:
@@ -100,12 +91,14 @@ def only_for_root(scope: Scope) -> Iterator[Guess]:
 def container_by_path(scope: Scope) -> Iterator[Verdict]:
     """oneCCL can need the links in /dev/dri/by-path, which --device does not bring into a container."""
     given = [gpu for gpu in scope.host.gpus if gpu.vendor_id == INTEL and gpu.nodes and not gpu.nodes[0].error]
+    # Nobody spreads a job over a card and the processor's own graphics.
+    given = [gpu for gpu in given if not gpu.address.endswith(INTEGRATED_ADDRESS)]
     if not scope.host.container or len(given) < 2:
         return
     if scope.host.has_by_path:
         yield Verdict("pass", "The container has /dev/dri/by-path.")
     else:
-        yield Verdict("warn", f"This container has {len(given)} GPUs, but no /dev/dri/by-path.")
+        yield Verdict("latent", f"This container has {len(given)} GPUs, but no /dev/dri/by-path.")
 
 
 def wsl(scope: Scope) -> Iterator[Verdict]:
@@ -120,9 +113,10 @@ def wsl(scope: Scope) -> Iterator[Verdict]:
         "Install the GPU driver in Windows, and run `wsl --update` and `wsl --shutdown` there. WSL 1 has no GPU."
     )
     yield Verdict(
-        "fail" if scope.no_usable_device else "warn",
+        "missing" if scope.lost_gpus else "limit",
         f"WSL can reach no GPU without {listed(scope.host.wsl.missing)}.",
         fixes=[fix(in_container if scope.host.container else in_windows)],
+        devices=[gpu.id for gpu in scope.lost_gpus],
         explains=[gpu.problem for gpu in scope.lost_gpus],
     )
 

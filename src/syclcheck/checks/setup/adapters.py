@@ -8,68 +8,119 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from ...advice.steps import Fix, fix, install_driver
+from ...advice.steps import Fix, fix, install_driver, set_variables
 from ...knowledge.distributions import Part
-from ...knowledge.gpus import INTEL, VENDORS, Vendor, is_banned
+from ...knowledge.gpus import is_banned
 from ...knowledge.libraries import OPENCL_LOADER
-from ...model.results import LibraryLoad
+from ...knowledge.variables import FORCED_ADAPTERS, USE_V2
+from ...model.devices import Device, library_stem
+from ...model.physical import ids_of
+from ...model.results import LibraryLoad, VariableChanges
 from ...model.runtime import Runtime
+from ...model.versions import version_numbers
 from ...phrases import listed
 from ..check import Check, Guess, Verdict, github
 from ..listings import lacks_gpu
-from ..lost_gpus import LostGpu
-from ..problems import unloadable
+from ..mixing import with_library_folders
+from ..problems import LISTING_DIED, unloadable
 from ..scope import Scope
-from ..wording import device_names, message_of, what_happened
+from ..wording import device_names, load_error, message_of
 from .losses import lost
 
+V2_SINCE = (2025, 3)
 ABSENT_LIBRARY = re.compile(r"^(\S+): cannot open shared object file")
-OTHER_ADAPTERS = "UR_ADAPTERS_FORCE_LOAD"
-OTHER_VENDORS = {vendor_id: vendor for vendor_id, vendor in VENDORS.items() if vendor_id != INTEL}
 
 
 def adapter_failures(scope: Scope, backend: str) -> list[LibraryLoad]:
-    """Empty unless the backend is really cut off: Level Zero has two adapters, and one is enough."""
     loads = [load for load in scope.discovery.adapters if backend in os.path.basename(load.library).lower()]
-    failures = [load for load in loads if load.fault]
-    return failures if backend != "level_zero" or failures == loads else []
+    return [load for load in loads if load.fault]
 
 
 def adapter_dependency(scope: Scope) -> Iterator[Verdict]:
     """A driver lists devices, and SYCL lists none of that backend, so the adapter between them is at fault."""
     if not scope.runtime or not scope.abi or not scope.tests_sycl:
         return
-    backends = _backends_that_sycl_misses(scope)
-    gpus = scope.lost_gpus if "level_zero" in backends else []
-    failures = [load for backend in backends for load in adapter_failures(scope, backend)]
-    absent = [name for name in backends if name in scope.abi.adapters_in_files and not scope.runtime.has_adapter(name)]
-    if backends and scope.variables.get(OTHER_ADAPTERS):
-        verdict = lost(scope, gpus, f"{OTHER_ADAPTERS} replaces SYCL's own adapters")
-        yield replace(verdict, remedy={OTHER_ADAPTERS: None})
-    elif failures:
-        yield _does_not_load(scope, scope.runtime, gpus, failures)
-    elif absent:
-        yield lost(scope, gpus, f"this runtime has no adapter for {listed(absent)}", fixes=[_reinstall(scope.runtime)])
-    elif scope.known:
-        yield Verdict("pass", "The adapters that are needed load.")
+    verdicts = list(filter(None, (_cut_off(scope, scope.runtime, name) for name in _backends_that_sycl_misses(scope))))
+    # Both adapters can lack the same thing, which is said once.
+    yield from verdicts[:1] if verdicts and verdicts[0].fixes == verdicts[-1].fixes else verdicts
+    if scope.known and not verdicts:
+        yield _in_order(scope, scope.runtime)
 
 
 def _backends_that_sycl_misses(scope: Scope) -> list[str]:
-    usable = [device for device in scope.driver_only if not device.hidden_by and not is_banned(device.platform)]
-    missed = {device.backend for device in usable} - {device.backend for device in scope.known}
-    return sorted(filter(None, missed))
+    missed = {device.backend for device in _offered(scope)} - {device.backend for device in scope.known}
+    return [backend for backend in ("level_zero", "opencl") if backend in missed]
 
 
-def _does_not_load(scope: Scope, runtime: Runtime, gpus: Sequence[LostGpu], failures: list[LibraryLoad]) -> Verdict:
-    needed = [found[1] for load in failures if (found := ABSENT_LIBRARY.search(message_of(load.failure)))]
-    reason = f"SYCL's adapter cannot load {listed(needed)}" if needed else "SYCL's adapter does not load"
-    advice = fix(install_driver(Part.OPENCL_LOADER)) if set(needed) == {OPENCL_LOADER} else _reinstall(runtime)
-    verdict = lost(scope, gpus, reason, [f"{load.library}: {message_of(load.failure)}" for load in failures], [advice])
-    verdict = replace(verdict, about=verdict.about or unloadable(failures))
-    if folders := [folder for load in failures for folder in load.folders_with_missing]:
-        library_path = ":".join(dict.fromkeys([*scope.host.library_path, *folders]))
-        return replace(verdict, remedy={"LD_LIBRARY_PATH": library_path})
-    return verdict
+def _offered(scope: Scope) -> list[Device]:
+    return [device for device in scope.driver_only if not device.hidden_by and not is_banned(device.platform)]
+
+
+def _cut_off(scope: Scope, runtime: Runtime, backend: str) -> Verdict | None:
+    def because(reason: str, evidence: Sequence[str] = (), fixes: Sequence[Fix] = ()) -> Verdict:
+        if backend == "level_zero":
+            return lost(scope.lost_gpus, reason, evidence, fixes)
+        devices = [device for device in _offered(scope) if device.backend == backend]
+        summary = f"SYCL does not reach {device_names(devices)} through OpenCL: {reason}."
+        return Verdict("missing", summary, evidence, fixes, ids_of(devices), about=unloadable(failures))
+
+    failures = adapter_failures(scope, backend)
+    if scope.variables.get(FORCED_ADAPTERS):
+        return replace(because(f"{FORCED_ADAPTERS} replaces SYCL's own adapters"), remedies=[{FORCED_ADAPTERS: None}])
+    if failures:
+        evidence = [f"{load.library}: {load_error(load)}" for load in failures]
+        verdict = because(_why_unloadable(failures), evidence, [_providing(runtime, failures)])
+        remedies = [*_with_folders(scope, failures), *_on_the_other_adapter(scope, backend)]
+        return replace(verdict, remedies=remedies, explains=[LISTING_DIED] if any(f.died for f in failures) else [])
+    if absent := _absent_adapter(scope, runtime, backend):
+        verdict = because(f"this runtime lacks its adapter {absent}", fixes=[_reinstall(runtime)])
+        return replace(verdict, remedies=_on_the_other_adapter(scope, backend))
+    return None
+
+
+def _why_unloadable(failures: Sequence[LibraryLoad]) -> str:
+    if needed := _absent_libraries(failures):
+        return f"SYCL's adapter cannot load {listed(needed)}"
+    return f"{os.path.basename(failures[0].library)} does not load"
+
+
+def _absent_libraries(failures: Sequence[LibraryLoad]) -> list[str]:
+    return [found[1] for load in failures if (found := ABSENT_LIBRARY.search(message_of(load.failure)))]
+
+
+def _providing(runtime: Runtime, failures: Sequence[LibraryLoad]) -> Fix:
+    lacks_only_the_loader = set(_absent_libraries(failures)) == {OPENCL_LOADER}
+    return fix(install_driver(Part.OPENCL_LOADER)) if lacks_only_the_loader else _reinstall(runtime)
+
+
+def _with_folders(scope: Scope, failures: Sequence[LibraryLoad]) -> list[VariableChanges]:
+    return with_library_folders(scope, [folder for load in failures for folder in load.folders_with_missing])
+
+
+def _absent_adapter(scope: Scope, runtime: Runtime, backend: str) -> str | None:
+    """From 2025.3 each of Level Zero's two adapters leaves some GPUs to the other."""
+    assert scope.abi
+    names = [backend] if backend in scope.abi.adapters_in_files else []
+    names += ["level_zero_v2"] if backend == "level_zero" and version_numbers(runtime.version) >= V2_SINCE else []
+    present = {library_stem(path) for path in runtime.adapters}
+    stems = (f"{scope.abi.adapter_prefix}{name}" for name in names)
+    return next((f"{stem}.so" for stem in stems if stem not in present), None)
+
+
+def _on_the_other_adapter(scope: Scope, backend: str) -> list[VariableChanges]:
+    loads = [load for load in scope.discovery.adapters if load.ok and "level_zero" in os.path.basename(load.library)]
+    return [{USE_V2: "1" if "_v2" in load.library else "0"} for load in loads if backend == "level_zero"]
+
+
+def _in_order(scope: Scope, runtime: Runtime) -> Verdict:
+    assert scope.abi
+    folder = os.path.dirname(runtime.path)
+    is_on_the_path = folder in scope.host.library_path.values()
+    if scope.abi.adapters_have_run_path or runtime.origin != "wheel" or runtime.dpctl or is_on_the_path:
+        return Verdict("pass", "The adapters that are needed load.")
+    summary = "This release's adapters work only in programs that link libsvml and Intel's other compiler libraries."
+    advice = fix("For other programs:", *set_variables(with_library_folders(scope, [folder])[0]))
+    return Verdict("note", summary, ["syclcheck tested it as such a program."], [advice])
 
 
 def _reinstall(runtime: Runtime) -> Fix:
@@ -78,60 +129,9 @@ def _reinstall(runtime: Runtime) -> Fix:
     return fix("Reinstall the runtime with its packages intel-cmplr-lib-ur, umf and tcmlib.")
 
 
-def cuda_hip_adapter(scope: Scope) -> Iterator[Verdict]:
-    """DPC++ reaches NVIDIA's and AMD's GPUs only through an adapter for each."""
-    for vendor_id, vendor in OTHER_VENDORS.items():
-        if any(device.backend == vendor.backend for device in scope.known):
-            yield Verdict("pass", f"The {vendor.backend} adapter reaches the {vendor.name} GPUs.")
-        elif verdict := _unreached(scope, vendor_id, vendor):
-            yield verdict
-
-
-def _unreached(scope: Scope, vendor_id: int, vendor: Vendor) -> Verdict | None:
-    in_opencl = [device for device in scope.driver_only if device.is_gpu and device.vendor_id == vendor_id]
-    on_the_bus = [gpu for gpu in scope.host.gpus if gpu.vendor_id == vendor_id and gpu.driver in vendor.kernel_drivers]
-    if not in_opencl and not on_the_bus:
-        return None
-    names = device_names(in_opencl) or listed(gpu.label for gpu in on_the_bus)
-    ids = [device.id for device in in_opencl] or [gpu.address for gpu in on_the_bus]
-    platforms = [device.platform for device in in_opencl if is_banned(device.platform)]
-    evidence = [f"DPC++ leaves out the OpenCL platform '{platform}' by design." for platform in platforms]
-    adapter = f"{vendor.backend} adapter"
-
-    if not scope.runtime or not scope.runtime.has_adapter(vendor.backend):
-        advice = fix(f"To use it from SYCL, install a DPC++ with the {adapter}.")
-        summary = f"SYCL reaches {names} only through a {adapter}, and none is installed."
-        return Verdict("info", summary, evidence, [advice], ids)
-    failures = adapter_failures(scope, f"_{vendor.backend}.")
-    # A container gets libcuda only along with a GPU, so its absence there means that no GPU was given.
-    only_lacks_libcuda = all(message_of(load.failure).startswith("libcuda.so") for load in failures)
-    if only_lacks_libcuda and (keeper := _what_may_withhold(scope, vendor)):
-        return Verdict("info", f"{names} is withheld by {keeper}.", evidence, devices=ids)
-    if failures:
-        evidence = [*(what_happened(load.failure) for load in failures), *evidence]
-        return Verdict("fail", f"{names} is missing: the {adapter} does not load.", evidence, devices=ids)
-    return Verdict("warn", f"The {adapter} loads but does not list {names}.", evidence, devices=ids)
-
-
-def _what_may_withhold(scope: Scope, vendor: Vendor) -> str | None:
-    mask = vendor.mask_variable if vendor.mask_variable in scope.variables else None
-    return scope.host.scheduler or mask or scope.host.container
-
-
 def empty_listing(scope: Scope) -> Iterator[Guess]:
     if lacks_gpu(scope) and not scope.devices:
         yield Guess(24, "The listing is empty.")
-
-
-def other_vendor_in_listing(scope: Scope) -> Iterator[Guess]:
-    backends = {vendor.backend for vendor in OTHER_VENDORS.values()}
-    if any(gpu.backend in backends for gpu in scope.gpus):
-        return
-    for gpu in scope.gpus:
-        if is_banned(gpu.platform):
-            yield Guess(
-                25, f"{gpu.name} is listed under OpenCL only; DPC++ needs a cuda or hip adapter for it.", [gpu.id]
-            )
 
 
 ADAPTER_DEPENDENCY = Check(
@@ -148,23 +148,4 @@ ADAPTER_DEPENDENCY = Check(
         r"load adapter.*lib(OpenCL|svml|imf|intlc|irng)\.so[\d.]*: cannot open": 92,
         r"libOpenCL\.so[\d.]*:? (cannot open|=> not found)": 60,
     },
-)
-
-CUDA_HIP_ADAPTER = Check(
-    id="cuda-hip-adapter",
-    title="No working CUDA or HIP adapter",
-    symptom="No cuda or hip line; an undefined symbol in the adapter; 'cuda backend failed with error'.",
-    cause="DPC++ reaches these GPUs only through its adapter, which is built for one CUDA or ROCm version.",
-    fix="Install an adapter, SDK and driver that match, or leave the backend out with ONEAPI_DEVICE_SELECTOR.",
-    links=github("intel/llvm#10655", "intel/llvm#20282"),
-    on_machine=cuda_hip_adapter,
-    on_listing=other_vendor_in_listing,
-    signs={
-        r"(cuda|hip) backend failed|<(CUDA|HIP)>.?\[ERROR\]|(PI|UR) (CUDA|HIP) ERROR|pi_die:.*(cuda|hip)": 75,
-        r"lib(pi|ur_adapter)_(cuda|hip)\.so[\d.]*: (undefined symbol|version)": 88,
-        r"lib(amd_comgr|amdhip64|hsa-runtime64|cupti)\.so[\d.]*:? (cannot open|=> not found)": 72,
-        r"lib(cuda|nvidia-ml)\.so[\d.]*:? (cannot open|=> not found)": 27,
-        r"CUDA_ERROR_(UNSUPPORTED_PTX|SYSTEM_DRIVER_MISMATCH|NO_DEVICE|NOT_INITIALIZED)": 70,
-    },
-    hints={r"nvidia-smi|rocm-smi|GeForce|Radeon": 20},
 )

@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from ...advice.steps import SetVariable, fix
 from ...knowledge import variables
 from ...knowledge.variables import HIERARCHY, SELECTOR
-from ...model.findings import Status
 from ...model.physical import card_of, ids_of
+from ...model.results import VariableChanges
 from ...phrases import counted
-from ..check import Check, Guess, Verdict, github
+from ..check import Check, Claim, Guess, Verdict, github
 from ..scope import Scope
 from .filtering import hides, rejection, valid_filter
 
@@ -33,6 +33,9 @@ def affinity_mask(scope: Scope) -> Iterator[Verdict]:
     is_meant = bool(scope.host.scheduler and scope.devices)
     if not VALID_MASK.fullmatch(value):
         yield _mistaken(scope, f"{MASK}={value} is not a comma-separated list of N or N.M.", hides_all)
+    elif hides_all and _names_tiles_in_vain(scope, value):
+        summary = f"{MASK}={value} names a tile, which the driver ignores unless {HIERARCHY} is COMPOSITE."
+        yield _mistaken(scope, f"{summary} Otherwise each tile has a plain number.", hides_all)
     elif hides_all and not is_meant:
         yield _mistaken(scope, f"{MASK}={value} names no GPU that exists.", hides_all)
     else:
@@ -41,16 +44,28 @@ def affinity_mask(scope: Scope) -> Iterator[Verdict]:
 
 def _mistaken(scope: Scope, summary: str, hides_all: bool) -> Verdict:
     hidden = scope.hidden_by(MASK)
-    matters = not scope.devices or any(device.is_discrete for device in hidden)
-    status: Status = "fail" if hides_all and matters else "warn"
+    claim: Claim = "missing" if hides_all else "latent"
     evidence = [rejection(scope, MASK), hides(hidden)]
     if scheduler := scope.host.scheduler:
         advice = fix(
             f"Ask {scheduler} for a GPU, and check whether your job's script sets {MASK}.",
             f"Do not unset a mask that {scheduler} set: it keeps this job off other jobs' GPUs.",
         )
-        return Verdict(status, summary, evidence, [advice], ids_of(hidden))
-    return Verdict(status, summary, evidence, devices=ids_of(hidden), remedy={MASK: None} if hidden else None)
+        return Verdict(claim, summary, evidence, [advice], ids_of(hidden))
+    return Verdict(claim, summary, evidence, devices=ids_of(hidden), remedies=_corrections(scope) if hidden else [])
+
+
+def _names_tiles_in_vain(scope: Scope, value: str) -> bool:
+    return "." in value and scope.variables.get(HIERARCHY) != "COMPOSITE"
+
+
+def _corrections(scope: Scope) -> list[VariableChanges]:
+    """Unsetting comes last, because it drops the binding of a job's process to its GPU."""
+    value = scope.variables[MASK]
+    if not VALID_MASK.fullmatch(value) or not _names_tiles_in_vain(scope, value):
+        return [{MASK: None}]
+    cards = ",".join(dict.fromkeys(term.partition(".")[0] for term in value.split(",")))
+    return [{HIERARCHY: "COMPOSITE"}, {MASK: cards}, {MASK: None}]
 
 
 def _chosen(scope: Scope) -> Verdict:
@@ -69,7 +84,7 @@ def flat_hierarchy(scope: Scope) -> Iterator[Verdict]:
     if mode is not None and mode not in HIERARCHIES:
         summary = f"{HIERARCHY}={mode} is none of {', '.join(HIERARCHIES)}, so the driver ignores it."
         meant = mode.upper() if mode.upper() in HIERARCHIES else None
-        yield Verdict("warn", summary, fixes=[fix(SetVariable(HIERARCHY, meant))])
+        yield Verdict("latent", summary, fixes=[fix(SetVariable(HIERARCHY, meant))])
         return
     roots = [device for device in scope.known if device.backend == "level_zero" and device.tile is None]
     devices, cards = len({device.physical_id for device in roots}), len(set(map(card_of, roots)))
@@ -77,12 +92,12 @@ def flat_hierarchy(scope: Scope) -> Iterator[Verdict]:
         return
     if ASKS_FOR_SUB_DEVICES.search(scope.variables.get(SELECTOR, "")):
         summary = f"{SELECTOR} asks for sub-devices, but each tile is already a device of its own."
-        yield Verdict("warn", summary, remedy={HIERARCHY: "COMPOSITE"})
+        yield Verdict("latent", summary, fixes=[fix(SetVariable(HIERARCHY, "COMPOSITE"))])
     else:
         summary = (
             f"There are {devices} devices on {counted(cards, 'card')}, one per tile ({HIERARCHY} is {mode or 'unset'})."
         )
-        yield Verdict("info", summary, fixes=[fix("For one device per card:", SetVariable(HIERARCHY, "COMPOSITE"))])
+        yield Verdict("note", summary, fixes=[fix("For one device per card:", SetVariable(HIERARCHY, "COMPOSITE"))])
 
 
 def tiles_in_listing(scope: Scope) -> Iterator[Guess]:

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ...advice.steps import fix, run
+from ...advice.steps import Fix, fix, run
 from ...knowledge.gpus import is_banned
+from ...knowledge.libraries import DRIVER_STACK
+from ...knowledge.variables import SELECTOR
 from ...model.devices import Device
 from ...model.physical import card_of, group_by, ids_of
 from ...model.snapshot import SyclListing
 from ...phrases import counted, listed
-from ..check import COMPUTE_RUNTIME, Check, Verdict, github
+from ..check import COMPUTE_RUNTIME, Check, Claim, Verdict, github
 from ..controls import NOT_TESTED, inconclusive
 from ..problems import LISTING_DIED, NO_DEVICE, unloadable
 from ..scope import Scope
 from ..wording import message_of, what_happened
 from .losses import lost
 
+MAKE_A_REPORT = fix("Make a report, and attach it to an issue:", run("syclcheck", "report"))
 GET_A_DRIVER = "Install the driver of your GPU, or Intel's CPU driver (intel-opencl-rt)."
 
 
@@ -30,7 +33,8 @@ def devices_found(scope: Scope) -> Iterator[Verdict]:
         yield inconclusive(listing.failure)
         return
     death = _death(scope, listing)
-    yield from filter(None, [death, _undescribed(scope, listing)])
+    yield from [death] if death else []
+    yield from _unanswered(scope, listing)
     if scope.devices:
         yield Verdict("pass", f"SYCL lists {census(scope.devices)}.", devices=ids_of(scope.devices))
     if death:
@@ -38,8 +42,7 @@ def devices_found(scope: Scope) -> Iterator[Verdict]:
     if not scope.devices:
         yield _no_device(scope, listing)
     elif scope.lost_gpus:
-        advice = fix("Make a report, and attach it to an issue:", run("syclcheck", "report"))
-        yield lost(scope, scope.lost_gpus, "SYCL does not list it, and no broken link was found", fixes=[advice])
+        yield lost(scope.lost_gpus, "SYCL does not list it, and no broken link was found", fixes=[MAKE_A_REPORT])
 
 
 def census(devices: Sequence[Device]) -> str:
@@ -57,19 +60,32 @@ def _death(scope: Scope, listing: SyclListing) -> Verdict | None:
     if level_zero and level_zero.died:
         summary = f"Asked for its devices, the Level Zero driver {what_happened(level_zero.failure)}"
         advice = fix("Reinstall the Level Zero loader and driver.")
-        return Verdict("fail", summary, fixes=[advice], project=COMPUTE_RUNTIME, about=unloadable([level_zero]))
+        claim: Claim = "latent" if listing.ok and scope.devices else "broken"
+        return Verdict(claim, summary, fixes=[advice], project=COMPUTE_RUNTIME, about=unloadable([level_zero]))
     if listing.died:
-        return Verdict("fail", f"Asked for its devices, SYCL {what_happened(listing.failure)}", about=[LISTING_DIED])
+        return Verdict(
+            "broken",
+            f"Asked for its devices, SYCL {what_happened(listing.failure)}",
+            [f"{name}: {path}" for name, path in scope.host.libraries.items() if name in DRIVER_STACK],
+            fixes=[_next_step(scope)],
+            about=[LISTING_DIED],
+        )
     return None
 
 
-def _undescribed(scope: Scope, listing: SyclListing) -> Verdict | None:
-    second_try = scope.discovery.without_dying_drivers
-    description = (second_try.as_set if second_try else listing).description
-    if description.ok:
-        return None
-    summary = f"Asked about its devices, SYCL {what_happened(description.failure)}"
-    return Verdict("fail" if description.died else "error", summary)
+def _unanswered(scope: Scope, listing: SyclListing) -> Iterator[Verdict]:
+    if second_try := scope.discovery.without_dying_drivers:
+        listing = second_try.as_set
+    for answer in listing.undescribed:
+        device = scope.devices[answer.place]
+        claim: Claim = "note" if scope.works(device.id) else "broken" if answer.fault else "unknown"
+        advice = fix("Programs that ask about this device can fail. Update its driver, or uninstall it.")
+        summary = f"Asked about {device.label}, SYCL {what_happened(answer.failure)}"
+        yield Verdict("limit" if device.lacks_spirv else claim, summary, fixes=[advice], devices=[device.id])
+    if failure := listing.choice.failure:
+        summary = f"Asked which device programs get by default, SYCL {what_happened(failure)}"
+        advice = fix(f"Name the device that you want in {SELECTOR}; `syclcheck list` shows the values.")
+        yield Verdict("broken" if failure.is_fault and scope.binding_is_proven else "unknown", summary, fixes=[advice])
 
 
 def _no_device(scope: Scope, listing: SyclListing) -> Verdict:
@@ -80,13 +96,22 @@ def _no_device(scope: Scope, listing: SyclListing) -> Verdict:
     # oneAPI 2025.0 throws this where an OpenCL loader is installed and has no driver to load.
     found_none = listing.ok or (not scope.driver_only and "INVALID_VALUE" in message_of(listing.failure))
     if not found_none:
-        summary, advice = "SYCL stops with an error when asked for its devices.", "Act on the runtime's message."
+        summary, advice = "SYCL stops with an error when asked for its devices.", _next_step(scope)
     elif scope.driver_only or scope.hidden or scope.lost_gpus or scope.icds:
-        summary, advice = "SYCL lists no device.", GET_A_DRIVER
+        summary, advice = "SYCL lists no device.", fix(GET_A_DRIVER)
     else:
-        summary, advice = "SYCL lists no device. No driver is installed.", GET_A_DRIVER
-    fixes = next((cause.fixes for cause in causes if cause.fixes), [fix(advice)])
-    return Verdict("fail", summary, evidence, fixes, lost_ids, about=[NO_DEVICE])
+        summary, advice = "SYCL lists no device. No driver is installed.", fix(GET_A_DRIVER)
+    fixes = next((cause.fixes for cause in causes if cause.fixes), [advice])
+    return Verdict("broken", summary, evidence, fixes, lost_ids, about=[NO_DEVICE])
+
+
+def _next_step(scope: Scope) -> Fix:
+    if not scope.elimination:
+        return fix("To have the cause found by elimination:", run("syclcheck", "probe"))
+    return fix(
+        "No variable, library folder or OpenCL driver is to blame. Reinstall the runtime with all its packages from "
+        "one release, and then the GPU's driver. If that does not help, attach `syclcheck report` to an issue."
+    )
 
 
 def _why_not_listed(device: Device) -> str:

@@ -8,6 +8,7 @@ from ...advice.steps import fix
 from ...knowledge.variables import SELECTOR
 from ...model.devices import Device
 from ...model.physical import ids_of
+from ...model.results import VariableChanges
 from ...phrases import counted, listed
 from ..check import Verdict
 from ..problems import NO_DEVICE
@@ -36,17 +37,19 @@ def valid_filter(scope: Scope, variable: str) -> Verdict:
     setting, hidden = f"{variable}={scope.variables[variable]}", scope.hidden_by(variable)
     if not hidden:
         return Verdict("pass", f"{setting} hides no device.")
+    # A scheduler's filter keeps this job off other jobs' devices.
+    lifting: list[VariableChanges] = [] if scope.host.scheduler else [{variable: None}]
     # Filters are lifted from the outermost in, so the first hidden device belongs to the one that took the last away.
     if scope.devices or scope.hidden[0].hidden_by != variable:
         summary = f"{setting} hides {counted(len(hidden), 'device')}."
-        return Verdict("info", summary, [hides(hidden)], devices=ids_of(hidden))
+        return Verdict("limit", summary, [hides(hidden)], devices=ids_of(hidden), remedies=lifting)
     choices = [device.selector for device in hidden if device.selector and variable == SELECTOR]
     return Verdict(
-        "fail",
+        "broken",
         f"{setting} leaves no device.",
         [hides(hidden)],
         [fix(f"The values that pick a device here are {listed(choices)}.")] if choices else [],
         ids_of(hidden),
-        remedy={variable: None},
+        remedies=lifting,
         about=[NO_DEVICE] if scope.no_usable_device else [],
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator
 
@@ -12,12 +13,12 @@ from ...knowledge import variables
 from ...knowledge.variables import ALLOWLIST, SELECTOR
 from ...model import selector
 from ...model.devices import Device
-from ...model.findings import Status
 from ...model.physical import group_by, ids_of
 from ...model.results import VariableChanges
 from ...phrases import listed
-from ..check import Check, Guess, Verdict, github
+from ..check import Check, Claim, Guess, Verdict, github
 from ..listings import lacks_gpu
+from ..mixing import with_library_folders
 from ..scope import Scope
 from .filtering import hides, rejection, valid_filter
 
@@ -40,7 +41,7 @@ def _allowlist(scope: Scope) -> Verdict:
     if not (refusal := rejection(scope, ALLOWLIST)):
         return valid_filter(scope, ALLOWLIST)
     form = fix("Its form is Key:Value,Key:Value|..., with exact keys such as BackendName and DeviceType.")
-    return Verdict("fail", f"{ALLOWLIST} is not valid.", [refusal], [form], remedy={ALLOWLIST: None})
+    return Verdict("broken", f"{ALLOWLIST} is not valid.", [refusal], [form], remedies=[{ALLOWLIST: None}])
 
 
 def _selector(scope: Scope, value: str) -> Verdict:
@@ -60,11 +61,12 @@ def _invalid(scope: Scope, value: str, mistake: selector.Mistake) -> Verdict:
     corrected = _corrected(scope, value)
     if scope.devices or not scope.tests_sycl:
         summary = f"{SELECTOR} is not valid, and most releases reject it: {mistake}."
-        return Verdict("warn", summary, [pointed_at], [fix(SetVariable(SELECTOR, corrected))])
+        return Verdict("latent", summary, [pointed_at], [fix(SetVariable(SELECTOR, corrected))])
     hidden = scope.hidden_by(SELECTOR)
     evidence = [pointed_at, rejection(scope, SELECTOR), hides(hidden)]
     summary = f"{SELECTOR} is not valid: {mistake}."
-    return Verdict("fail", summary, evidence, devices=ids_of(hidden), remedy={SELECTOR: corrected})
+    remedies: list[VariableChanges] = [{SELECTOR: value} for value in dict.fromkeys([corrected, None])]
+    return Verdict("broken", summary, evidence, devices=ids_of(hidden), remedies=remedies)
 
 
 def _corrected(scope: Scope, value: str) -> str | None:
@@ -84,11 +86,25 @@ def _mishandled(scope: Scope, value: str, targets: list[selector.Target]) -> Ver
     dropped = [device for device in meant if device in hidden]
     if not refusal and not dropped:
         return None
+    if not any(target.discards for target in targets) and not refusal:
+        return _starving_an_adapter(scope, value, dropped)
     how = "rejects it" if refusal else f"also hides {listed(ids_of(dropped))}"
-    status: Status = "fail" if not scope.devices or any(device.is_discrete for device in dropped) else "warn"
     summary = f"{SELECTOR}={value} is valid, but this release {how}."
     remedy: VariableChanges = {SELECTOR: _spelt_out(meant) or None}
-    return Verdict(status, summary, [refusal, hides(hidden)], devices=ids_of(hidden), remedy=remedy)
+    claim: Claim = "missing" if scope.devices else "broken"
+    return Verdict(claim, summary, [refusal, hides(hidden)], devices=ids_of(dropped or hidden), remedies=[remedy])
+
+
+def _starving_an_adapter(scope: Scope, value: str, dropped: list[Device]) -> Verdict:
+    """Only the adapters that the selector names are loaded, and one can rely on libraries that another brings."""
+    assert scope.runtime
+    summary = f"{SELECTOR}={value} names {listed(ids_of(dropped))}, but with it set SYCL does not list that."
+    remedies = with_library_folders(scope, [os.path.dirname(scope.runtime.path)])
+    remedies += [] if scope.host.scheduler else [{SELECTOR: None}]
+    reason = "Without the other adapters, the runtime's OpenCL loader does not find the libraries that lie beside it."
+    evidence = [reason if scope.is_mended_by(remedies[0]) else ""]
+    claim: Claim = "missing" if scope.devices else "broken"
+    return Verdict(claim, summary, evidence, devices=ids_of(dropped), remedies=remedies)
 
 
 def _admits(targets: list[selector.Target], device: Device) -> bool:
@@ -115,10 +131,9 @@ def _naming_absent(scope: Scope, value: str, targets: list[selector.Target]) -> 
     emptied_backends = {term.partition(":")[0] for term in absent} - {device.backend for device in scope.devices}
     emptied = [device for device in hidden if device.backend in emptied_backends]
     if not emptied:
-        return replace(valid_filter(scope, SELECTOR), status="info", summary=summary)
-    status: Status = "fail" if any(device.is_discrete for device in emptied) else "warn"
+        return replace(valid_filter(scope, SELECTOR), claim="limit", summary=summary)
     advice = fix(f"Name one that exists: {listed(ids_of(emptied))}.")
-    return Verdict(status, summary, [hides(hidden)], [advice], ids_of(hidden))
+    return Verdict("missing", summary, [hides(hidden)], [advice], ids_of(emptied))
 
 
 def selector_in_listing(scope: Scope) -> Iterator[Guess]:
@@ -156,10 +171,10 @@ def _obsolete(scope: Scope, variable: str) -> Verdict:
         changes[SELECTOR] = ";".join(translated)
     if (hidden or refusal) and not scope.devices:
         summary = f"{variable}={value} is obsolete, and leaves no device."
-        return Verdict("fail", summary, [refusal, hides(hidden)], remedy=changes)
+        return Verdict("broken", summary, [refusal, hides(hidden)], remedies=[changes, {variable: None}])
     effect = "later releases ignore it" if hidden else "it hides nothing here"
     return Verdict(
-        "warn", f"{variable}={value} is obsolete: {effect}.", [hides(hidden)], [fix(*set_variables(changes))]
+        "latent", f"{variable}={value} is obsolete: {effect}.", [hides(hidden)], [fix(*set_variables(changes))]
     )
 
 

@@ -16,7 +16,7 @@ from ...model.snapshot import DriverListing
 from ...phrases import listed
 from ..check import COMPUTE_RUNTIME, Check, Guess, Verdict, github
 from ..listings import NO_GPU, ONLY_CLINFO, is_filtered, lacks_gpu
-from ..problems import broken, unloadable
+from ..problems import LISTING_DIED, broken, unloadable
 from ..scope import Scope
 from ..wording import device_names, message_of, what_happened
 from .adapters import adapter_failures
@@ -62,16 +62,20 @@ def _does_not_start(scope: Scope, aborted: list[LibraryLoad], refused: list[Libr
     faults = [*aborted, *refused]
     reason = f"Intel's GPU driver {'aborts as it starts' if aborted else 'does not load'}"
     evidence = [*(what_happened(load.failure) for load in faults), *_parts(scope)]
-    verdict = lost(scope, scope.lost_gpus, reason, evidence, [REINSTALL])
-    status = "fail" if aborted else verdict.status  # An abort takes every program down, whichever device it wants.
-    return replace(verdict, status=status, about=verdict.about or unloadable(faults), explains=unloadable(faults))
+    verdict = lost(scope.lost_gpus, reason, evidence, [REINSTALL])
+    if scope.listing and scope.listing.died:  # It takes every program down, whichever device that wants.
+        verdict = replace(verdict, claim="broken", devices=())
+    return replace(verdict, about=verdict.about or unloadable(faults), explains=unloadable(faults))
 
 
 def _has_no_compiler(scope: Scope, compilers: list[LibraryLoad]) -> Verdict:
     failed = [device for run in scope.experiments.driver_runs if run.build.fault for device in run.build.context]
     summary = f"The GPU driver cannot load its compiler, so no kernel builds on {listed(failed)}."
     evidence = [*(message_of(load.failure) for load in compilers), *_parts(scope)]
-    return Verdict("fail", summary, evidence, [REINSTALL], failed, about=unloadable(compilers), explains=broken(failed))
+    verdict = Verdict("broken", summary, evidence, [REINSTALL], failed, about=unloadable(compilers))
+    if all(map(scope.works, failed)):  # SYCL's kernels need only the part that takes SPIR-V.
+        return replace(verdict, claim="latent", summary=f"The GPU driver cannot compile OpenCL C for {listed(failed)}.")
+    return replace(verdict, explains=broken(failed))
 
 
 def no_level_zero(scope: Scope) -> Iterator[Verdict]:
@@ -98,17 +102,17 @@ def _not_installed(scope: Scope, missing: list[str]) -> Verdict:
     if DRIVER in missing and not any(gpu.through_opencl for gpu in scope.lost_gpus):
         parts.append(Part.OPENCL_DRIVER)
     reason = f"{listed(missing)} {'are' if len(missing) > 1 else 'is'} not installed"
-    return lost(scope, scope.lost_gpus, reason, fixes=[fix(install_driver(*parts))])
+    return lost(scope.lost_gpus, reason, fixes=[fix(install_driver(*parts))])
 
 
 def _not_listed(scope: Scope, listing: DriverListing) -> Verdict:
     libraries = scope.host.libraries
     evidence = [message_of(listing.failure), *(f"{n}: {libraries[n]}" for n in (LOADER, DRIVER) if n in libraries)]
     if scope.variables.get(OTHER_DRIVERS):
-        verdict = lost(scope, scope.lost_gpus, f"{OTHER_DRIVERS} puts another driver in place of Intel's", evidence)
-        return replace(verdict, remedy={OTHER_DRIVERS: None})
+        verdict = lost(scope.lost_gpus, f"{OTHER_DRIVERS} puts another driver in place of Intel's", evidence)
+        return replace(verdict, remedies=[{OTHER_DRIVERS: None}])
     advice = fix(f"Update the driver, which may be older than the GPU: {DRIVER_RELEASES}")
-    return lost(scope, scope.lost_gpus, "the Level Zero driver is installed but does not list it", evidence, [advice])
+    return lost(scope.lost_gpus, "the Level Zero driver is installed but does not list it", evidence, [advice])
 
 
 def no_level_zero_in_listing(scope: Scope) -> Iterator[Guess]:
@@ -129,13 +133,18 @@ def level_zero_too_old(scope: Scope) -> Iterator[Verdict]:
     """SYCL's adapter imports functions that the installed loader does not have."""
     messages = [message_of(load.failure) for load in adapter_failures(scope, "level_zero")]
     too_old = [message for message in messages if "undefined symbol: ze" in message]
+    if scope.discovery.loader_is_too_old and scope.listing and scope.listing.died:
+        too_old.append(f"Asked for its devices, SYCL {what_happened(scope.listing.failure)}")
     if too_old and scope.lost_gpus:
         evidence = [too_old[0], f"{LOADER}: {scope.host.libraries.get(LOADER)}"]
         fixes = [
             fix("Upgrade the loader and the driver:", install_driver(Part.LEVEL_ZERO_LOADER, Part.LEVEL_ZERO_DRIVER)),
             fix(f"If your distribution has none that is new enough: {DRIVER_RELEASES}"),
         ]
-        yield lost(scope, scope.lost_gpus, "the Level Zero loader is older than this runtime needs", evidence, fixes)
+        verdict = lost(scope.lost_gpus, "the Level Zero loader is older than this runtime needs", evidence, fixes)
+        yield replace(
+            verdict, explains=[LISTING_DIED, *broken(d.id for d in scope.driver_only if d.backend == "level_zero")]
+        )
 
 
 DRIVER_PARTS_MISMATCH = Check(

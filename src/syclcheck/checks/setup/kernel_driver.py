@@ -9,8 +9,9 @@ from msgspec.structs import replace
 
 from ...advice.steps import Fix, fix, install_driver, run_as_root
 from ...knowledge.distributions import UBUNTU_NEWEST_HWE_KERNEL, Part, distribution_of
-from ...knowledge.gpus import BACKPORTED_I915, INTEL, VENDORS, Family, family_of
+from ...knowledge.gpus import BACKPORTED_I915, INTEL, Family, family_of
 from ...knowledge.libraries import LEGACY_LEVEL_ZERO_DRIVER, LEVEL_ZERO_DRIVER
+from ...knowledge.vendors import VENDORS
 from ...model.host import Host, PciGpu
 from ...model.versions import version_numbers
 from ...phrases import listed, size
@@ -23,6 +24,7 @@ from .losses import lost
 SMALL_BAR_SIZE = 256 * 2**20
 GPU_DRIVERS = VENDORS[INTEL].kernel_drivers
 CPU_WITH_OLD_GRAPHICS = r"i[3579]-([5-9]\d{3}|10\d{2,3})([A-EG-WYZ]\w*)?\b|(Celeron|Pentium).* [JN][3-5]\d{3}"
+DISPLAY_ONLY_DRIVERS = ("nouveau", "radeon")  # The CUDA and HIP adapters cannot use these.
 HANG_LINES_SHOWN = 3
 LEGACY_FIX = (
     "Install the legacy1 packages of compute-runtime 24.35 (intel-opencl-icd-legacy1, intel-level-zero-gpu-legacy1)."
@@ -31,8 +33,8 @@ LEGACY_FIX = (
 
 def kernel_too_old(scope: Scope) -> Iterator[Verdict]:
     """Says why no kernel driver has taken a GPU."""
-    for gpu in scope.lost_gpus:
-        if gpu.pci and not (gpu.pci.driver in GPU_DRIVERS and gpu.pci.nodes):
+    for gpu in scope.all_lost:
+        if gpu.pci and not gpu.has_kernel_driver:
             yield _not_taken(scope, gpu, gpu.pci)
     all_have_nodes = not any(gpu.pci and not gpu.pci.nodes for gpu in scope.lost_gpus)
     if scope.has_intel_gpu and scope.host.gpus and all_have_nodes:
@@ -41,25 +43,28 @@ def kernel_too_old(scope: Scope) -> Iterator[Verdict]:
 
 def _not_taken(scope: Scope, gpu: LostGpu, pci: PciGpu) -> Verdict:
     host, family = scope.host, gpu.family
-    module = family.kernel_driver if family else "i915"
-    if pci.driver and pci.driver not in GPU_DRIVERS:
-        return replace(lost(scope, [gpu], f"it is set aside for {pci.driver}"), status="info")
+    module = family.kernel_driver if family else gpu.vendor.kernel_drivers[0]
+    if pci.driver in DISPLAY_ONLY_DRIVERS:
+        advice = fix(f"Install {gpu.vendor.software}, and reboot.")
+        return lost([gpu], f"its kernel driver is {pci.driver}, and SYCL needs {module}", fixes=[advice])
+    if pci.driver and pci.driver not in gpu.vendor.kernel_drivers:
+        return replace(lost([gpu], f"it is set aside for {pci.driver}"), claim="note")
     # Before the version: no newer kernel helps while its driver is switched off.
     if blocking := [option for option in host.boot_options.split() if _blocks(option, module)]:
         advice = fix(f"Remove {listed(blocking)} from the boot options, and reboot.")
-        return lost(scope, [gpu], f"a boot option keeps {module} from driving it", blocking, [advice])
+        return lost([gpu], f"a boot option keeps {module} from driving it", blocking, [advice])
     if family and family.kernel_needs:
         reason = f"no released Linux drives {family.name} by itself"
-        return lost(scope, [gpu], reason, [f"Kernel {host.kernel}"], [_beyond_released_kernels(family, pci)])
+        return lost([gpu], reason, [f"Kernel {host.kernel}"], [_beyond_released_kernels(family, pci)])
     if family and family.first_kernel and _is_older(host, family.first_kernel):
         reason = f"it needs Linux {family.first_kernel} or later, and this is {host.kernel}"
-        return lost(scope, [gpu], reason, fixes=[_newer_kernel(host, family.first_kernel)])
+        return lost([gpu], reason, fixes=[_newer_kernel(host, family.first_kernel)])
     advice = fix(
-        "Load the driver, and look in the kernel's log for missing firmware or force_probe:",
+        f"Install {gpu.vendor.software} if you have not. Load the module, and see what the kernel's log says of it:",
         run_as_root("modprobe", module),
         run_as_root("dmesg"),
     )
-    return lost(scope, [gpu], "no kernel driver has taken it", [f"Kernel {host.kernel}"], [advice])
+    return lost([gpu], "no kernel driver has taken it", [f"Kernel {host.kernel}"], [advice])
 
 
 def _blocks(option: str, module: str) -> bool:
@@ -105,9 +110,9 @@ def wrong_kernel_driver(scope: Scope) -> Iterator[Verdict]:
         advice = [fix(I915_VS_XE.fix)]
         # With no user-mode driver at all, the kernel's is not what keeps it away.
         if (gpu := _as_lost(scope, pci)) and LEVEL_ZERO_DRIVER in scope.host.libraries:
-            yield lost(scope, [gpu], reason, options, advice)
+            yield lost([gpu], reason, options, advice)
         else:
-            yield Verdict("info", f"{pci.label}: {reason}.", options, advice, [pci.address])
+            yield Verdict("note", f"{pci.label}: {reason}.", options, advice, [pci.address])
 
 
 def small_bar(scope: Scope) -> Iterator[Verdict]:
@@ -119,9 +124,9 @@ def small_bar(scope: Scope) -> Iterator[Verdict]:
         if pci.bar_size > SMALL_BAR_SIZE:
             yield Verdict("pass", f"{pci.label} has a {size(pci.bar_size)} memory window.", devices=[pci.address])
         elif (gpu := _as_lost(scope, pci)) and pci.driver == "xe":
-            yield lost(scope, [gpu], f"{reason}, which Intel's driver refuses on xe")
+            yield lost([gpu], f"{reason}, which Intel's driver refuses on xe")
         else:
-            yield Verdict("warn", f"{pci.label}: {reason}, which slows transfers.", devices=[pci.address])
+            yield Verdict("latent", f"{pci.label}: {reason}, which slows transfers.", devices=[pci.address])
 
 
 def _driven_intel_gpus(scope: Scope) -> Iterator[tuple[PciGpu, Family]]:
@@ -139,10 +144,15 @@ def legacy_gpu(scope: Scope) -> Iterator[Verdict]:
     has_legacy_driver = LEGACY_LEVEL_ZERO_DRIVER in scope.host.libraries
     for gpu in scope.lost_gpus:
         if gpu.family and gpu.family.support == "none":
-            yield replace(lost(scope, [gpu], f"no SYCL driver supports {gpu.family.name} graphics"), status="info")
+            yield replace(lost([gpu], f"no SYCL driver supports {gpu.family.name} graphics"), claim="note")
+        elif gpu.family and gpu.family.support == "legacy" and gpu.in_a_driver:
+            advice = fix("Use it through OpenCL, and keep this driver: those after 24.35 do not support the GPU.")
+            yield lost(
+                [gpu], f"SYCL does not take the old driver of {gpu.family.name} graphics on Level Zero", fixes=[advice]
+            )
         elif gpu.family and gpu.family.support == "legacy" and not has_legacy_driver:
             reason = f"Intel's drivers dropped {gpu.family.name} graphics after 24.35"
-            yield lost(scope, [gpu], reason, fixes=[fix(install_driver(Part.LEGACY_DRIVER))])
+            yield lost([gpu], reason, fixes=[fix(install_driver(Part.LEGACY_DRIVER))])
 
 
 def legacy_in_listing(scope: Scope) -> Iterator[Guess]:
@@ -156,7 +166,7 @@ def hang_log(scope: Scope) -> Iterator[Verdict]:
     dumps = [f"/sys/bus/pci/devices/{gpu.address}/devcoredump" for gpu in scope.host.gpus if gpu.has_core_dump]
     if evidence := [*scope.host.hang_log[-HANG_LINES_SHOWN:], *dumps]:
         advice = fix("If it was your job, attach this to its bug report. It does not mean that the GPU is broken now.")
-        yield Verdict("info", "The kernel has recorded a GPU hang since boot.", evidence, [advice])
+        yield Verdict("note", "The kernel has recorded a GPU hang since boot.", evidence, [advice])
 
 
 KERNEL_TOO_OLD = Check(

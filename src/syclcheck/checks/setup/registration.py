@@ -2,32 +2,30 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
-from ...advice.steps import Run, SetVariable, Step, fix
+from msgspec.structs import replace
+
+from ...advice.steps import SetVariable, Step, fix, unregister
 from ...knowledge.variables import SELECTOR
 from ...model.devices import Icd
-from ...model.findings import Status
 from ...model.physical import group_by
 from ...model.snapshot import DriverListing
-from ..check import Check, Guess, Verdict, github
+from ..check import Check, Claim, Guess, Verdict, github
 from ..problems import LISTING_DIED, unloadable
 from ..scope import Scope
-from ..wording import message_of, what_happened
+from ..wording import what_happened
 
 # oneAPI 2024's setvars.sh names these FPGA drivers whether or not they are installed.
 OPTIONAL_DRIVERS = ("libalteracl", "libintelocl_emu")
-SYSTEM_FOLDERS = ("/etc/", "/usr/", "/opt/")
+# The loader passes over these in silence, and they serve other programs well.
+FOR_OTHER_PROGRAMS = re.compile(r"wrong ELF class|^lib(svml|imf|intlc|irng|tbb\w*|common_clang)\.so[\d.]*: cannot open")
 
 
 def _unregistering(scope: Scope, icds: list[Icd]) -> Iterator[Step]:
-    """Loaders read only files that end in .icd. A deleted one is lost: on Debian no reinstall brings it back."""
     for source, named in group_by(icds, lambda icd: icd.source).items():
-        if source.endswith(".icd"):
-            words = "mv", "--backup=numbered", source, f"{source}.disabled"
-            yield Run(words, as_root=source.startswith(SYSTEM_FOLDERS))
-        else:
-            yield SetVariable(source, _without(scope, source, named))
+        yield unregister(source) if source.endswith(".icd") else SetVariable(source, _without(scope, source, named))
 
 
 def _without(scope: Scope, variable: str, unwanted: list[Icd]) -> str | None:
@@ -51,23 +49,27 @@ def icd_crash(scope: Scope) -> Iterator[Verdict]:
 
 
 def _takes_listings_down(scope: Scope, driver: DriverListing, icd: Icd | None) -> Verdict:
-    is_avoided = bool(scope.listing and scope.listing.ok and SELECTOR in scope.variables)
+    is_avoided = bool(scope.listing and scope.listing.ok)
     without_it = scope.discovery.without_dying_drivers
     works_without = bool(without_it and without_it.as_set.ok)
+    is_the_only_one = sum(load.died for load in scope.driver_loads) == 1 and bool(scope.devices)
     evidence = [
         f"On its own it {what_happened(driver.failure)}",
-        f"{SELECTOR} keeps SYCL from loading it here." if is_avoided else "",
+        f"{SELECTOR} keeps SYCL from loading it here." if is_avoided and SELECTOR in scope.variables else "",
         "The other results are from runs without it." if works_without else "",
     ]
     fixes = [fix("Reinstall that driver, or uninstall it.")]
     if icd:
-        fixes = [fix("Unregister it:", *_unregistering(scope, [icd]), tried=works_without), fix("Or reinstall it.")]
+        fixes = [
+            fix("Unregister it:", *_unregistering(scope, [icd]), tried=works_without and is_the_only_one),
+            fix("Or reinstall it."),
+        ]
     verb = "hangs" if driver.failure and driver.failure.kind == "hung" else "crashes"
     summary = (
         f"The OpenCL driver {driver.library or 'of this system'} {verb} every program that asks OpenCL for devices."
     )
-    status: Status = "warn" if is_avoided else "fail"
-    return Verdict(status, summary, evidence, fixes, about=unloadable([driver]), explains=[LISTING_DIED])
+    claim: Claim = "latent" if is_avoided else "broken"
+    return Verdict(claim, summary, evidence, fixes, about=unloadable([driver]), explains=[LISTING_DIED])
 
 
 def duplicate_icd(scope: Scope) -> Iterator[Verdict]:
@@ -83,16 +85,25 @@ def duplicate_icd(scope: Scope) -> Iterator[Verdict]:
 
 def _stale(scope: Scope, icd: Icd) -> Verdict | None:
     was_the_only_hope = scope.no_usable_device and not scope.driver_only and not scope.lost_gpus
-    status: Status = "fail" if was_the_only_hope else "warn"
+    claim: Claim = "broken" if was_the_only_hope else "latent"
     fixes = [fix("Unregister it:", *_unregistering(scope, [icd])), fix("Or reinstall that driver.")]
     if not icd.path:
         what = f"names {icd.library!r}, which does not exist" if icd.library else "is empty or unreadable"
-        return None if icd.stem in OPTIONAL_DRIVERS else Verdict(status, f"{icd.source} {what}.", fixes=fixes)
+        return None if icd.stem in OPTIONAL_DRIVERS else Verdict(claim, f"{icd.source} {what}.", fixes=fixes)
     for driver in scope.discovery.opencl_drivers:
         if driver.library == icd.path and driver.failure and driver.failure.kind == "failed":
             summary = f"{icd.source} names a library that does not load."
-            return Verdict(status, summary, [message_of(driver.failure)], fixes, about=unloadable([driver]))
+            verdict = Verdict(claim, summary, [driver.failure.message], fixes, about=unloadable([driver]))
+            return _for_other_programs(icd, verdict) if FOR_OTHER_PROGRAMS.search(driver.failure.message) else verdict
     return None
+
+
+def _for_other_programs(icd: Icd, verdict: Verdict) -> Verdict:
+    if "wrong ELF class" in verdict.evidence[0]:
+        return Verdict("note", f"{icd.source} names a driver for 32-bit programs, which others pass over.")
+    summary = f"{icd.source} names a driver that loads only once its own libraries are on the library path."
+    advice = fix("To use that driver, source the setvars.sh of the oneAPI toolkit that it belongs to.")
+    return replace(verdict, claim="broken" if verdict.claim == "broken" else "note", summary=summary, fixes=[advice])
 
 
 def _repeated(scope: Scope, copies: list[Icd]) -> Verdict:
@@ -101,8 +112,8 @@ def _repeated(scope: Scope, copies: list[Icd]) -> Verdict:
     evidence = [f"{icd.source}: {icd.path}" for icd in copies]
     # A toolkit installed by root does this, and the loader that reads the variable loads one file only once.
     if first.source == "OCL_ICD_FILENAMES" and all(icd.path == first.path for icd in others):
-        return Verdict("info", summary, evidence)
-    return Verdict("warn", summary, evidence, [fix("Keep one:", *_unregistering(scope, others))])
+        return Verdict("note", summary, evidence)
+    return Verdict("latent", summary, evidence, [fix("Keep one:", *_unregistering(scope, others))])
 
 
 def duplicates_in_listing(scope: Scope) -> Iterator[Guess]:

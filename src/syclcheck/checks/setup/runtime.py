@@ -11,20 +11,21 @@ from msgspec.structs import replace
 from ...advice.steps import ActivateRuntime, InstallFromCondaForge, fix, run
 from ...knowledge.libraries import CXX_LIBRARY
 from ...model.failure import Failure
-from ...model.findings import Status
-from ...model.results import LibraryLoad
+from ...model.results import LibraryLoad, Outcome
 from ...model.runtime import Runtime
 from ..application.linking import program_finds_runtime, program_mixes_runtimes
-from ..check import Check, Verdict, github
-from ..mixing import foreign_parts, mixed
-from ..problems import LISTING_DIED, RUNTIME_UNUSABLE, Problem, unloadable
+from ..check import Check, Claim, Verdict, github
+from ..goals import bad_outcome
+from ..mixing import foreign_parts, mixed, with_library_folders
+from ..problems import LISTING_DIED, RUNTIME_UNUSABLE, Problem, broken, unloadable
 from ..scope import Scope
-from ..wording import message_of
+from ..wording import load_error, message_of, what_happened
 from .losses import lost
 
 OLD_CXX = re.compile(
     r"(?P<file>\S+): version `(?P<version>(?:GLIBCXX|CXXABI)_[\d.]+)' not found \(required by (?P<by>.*?)\)"
 )
+WHAT_WAS_SOUGHT = "There is no libsycl.so.N in the active environment, on the library path or in a oneAPI toolkit."
 GET_A_RUNTIME = (
     "Activate the environment that your programs use, source oneAPI's setvars.sh, or name one with --runtime."
 )
@@ -38,7 +39,7 @@ def _load_failure(scope: Scope) -> Failure | None:
 
 
 def _everything_lost(scope: Scope) -> list[Problem]:
-    return [RUNTIME_UNUSABLE, LISTING_DIED, *(gpu.problem for gpu in scope.lost_gpus)]
+    return [RUNTIME_UNUSABLE, LISTING_DIED, *(gpu.problem for gpu in scope.all_lost)]
 
 
 def mixed_runtimes(scope: Scope) -> Iterator[Verdict]:
@@ -46,20 +47,25 @@ def mixed_runtimes(scope: Scope) -> Iterator[Verdict]:
     runtime, listing, linkage = scope.runtime, scope.listing, scope.discovery.linkage
     if not runtime or not listing:
         return
-    foreign = foreign_parts(runtime.path, [*runtime.loaded, *(linkage.files if linkage else ())])
+    would_load = [*(linkage.files if linkage else ()), scope.discovery.ur_loader or ""]
+    foreign = foreign_parts(runtime.path, [*runtime.loaded, *would_load])
     if not foreign:
         if runtime.loaded:
             yield Verdict("pass", "The runtime's libraries come from one install.")
         return
     verdict = mixed(scope, runtime.path, foreign)
-    if listing.fault or (not scope.known and scope.driver_only):
-        evidence = [*verdict.evidence, message_of(listing.failure)]
-        yield replace(verdict, evidence=evidence, explains=_everything_lost(scope))
+    if listing.fault or (not scope.known and scope.driver_only) or any(map(scope.is_mended_by, verdict.remedies)):
+        evidence = [*verdict.evidence, f"SYCL {what_happened(listing.failure)}" if listing.failure else ""]
+        yield replace(verdict, evidence=evidence, explains=[*_everything_lost(scope), *broken(_failing(scope))])
     elif _are_of_the_same_release(scope, runtime, foreign):
-        yield replace(verdict, status="info", summary=f"{verdict.summary} Both are {runtime.version}.", remedy=None)
+        yield replace(verdict, claim="note", summary=f"{verdict.summary} Both are {runtime.version}.")
     else:
         advice = fix(f"Take {os.path.dirname(foreign[0])} off LD_LIBRARY_PATH, or match the two versions exactly.")
-        yield replace(verdict, status="warn", remedy=None, fixes=[advice])
+        yield replace(verdict, claim="latent", remedies=verdict.remedies if bad_outcome(scope) else (), fixes=[advice])
+
+
+def _failing(scope: Scope) -> list[str]:
+    return [device.id for device in scope.devices if scope.fails(device.id)]
 
 
 def _are_of_the_same_release(scope: Scope, runtime: Runtime, foreign: list[str]) -> bool:
@@ -94,7 +100,10 @@ def _too_old_for(scope: Scope, victims: list[LibraryLoad]) -> Verdict:
     needed_by = os.path.basename(lack["by"])
     reason = f"the libstdc++ that this environment loads lacks {lack['version']}, which {needed_by} needs"
     explains = [*([RUNTIME_UNUSABLE] if _load_failure(scope) else []), *unloadable(victims)]
-    verdict = replace(lost(scope, scope.lost_gpus, reason, messages), explains=explains)
+    verdict = replace(lost(scope.lost_gpus, reason, messages), explains=explains)
+    if not scope.lost_gpus and (failing := _failing(scope)):  # The driver loads its compiler only at the first build.
+        verdict = replace(verdict, claim="broken", devices=failing, explains=[*explains, *broken(failing)])
+
     systems_own = scope.host.libraries.get(CXX_LIBRARY)
     # /lib is a link to /usr/lib, and the loader may name either.
     if not systems_own or lack["file"].removeprefix("/usr") == systems_own.removeprefix("/usr"):
@@ -104,7 +113,7 @@ def _too_old_for(scope: Scope, victims: list[LibraryLoad]) -> Verdict:
     is_condas = scope.runtime and scope.runtime.conda_tool
     fixes = [fix("To mend the environment for good:", InstallFromCondaForge("libstdcxx-ng"))] if is_condas else []
     preloaded = ":".join(filter(None, [systems_own, scope.variables.get("LD_PRELOAD")]))
-    return replace(verdict, fixes=fixes, remedy={"LD_PRELOAD": preloaded})
+    return replace(verdict, fixes=fixes, remedies=[{"LD_PRELOAD": preloaded}])
 
 
 def runtime_not_found(scope: Scope) -> Iterator[Verdict]:
@@ -116,11 +125,13 @@ def runtime_not_found(scope: Scope) -> Iterator[Verdict]:
         yield Verdict("skip", f"SYCL was not tested: {runtime.untestable}.")
     elif failure := _load_failure(scope):
         advice = fix("Reinstall the runtime, with the packages that it depends on.")
-        verdict = Verdict("fail", f"{runtime.path} does not load.", [failure.message], [advice])
+        folders = scope.discovery.libsycl.folders_with_missing if scope.discovery.libsycl else ()
+        verdict = Verdict("broken", f"{runtime.path} does not load.", [load_error(Outcome(failure=failure))], [advice])
+        verdict = replace(verdict, remedies=with_library_folders(scope, folders))
         yield replace(verdict, about=[RUNTIME_UNUSABLE], explains=_everything_lost(scope))
     elif runtime.needs_activation:
         summary = "A runtime is installed but not active, so programs started from this shell will not find it."
-        yield Verdict("warn", summary, [runtime.path], [fix(ActivateRuntime())])
+        yield Verdict("latent", summary, [runtime.path], [fix(ActivateRuntime())])
     else:
         yield Verdict("pass", f"{os.path.basename(runtime.path)} loads.")
 
@@ -133,10 +144,10 @@ def _no_runtime(scope: Scope) -> Verdict:
     if host.local_environment:
         local = f"./{host.local_environment}"
         advice = fix(f"{local} has one. To test it:", run("syclcheck", "probe", "--runtime", local))
-    status: Status = "warn" if scope.has_intel_gpu else "info"
+    claim: Claim = "missing" if scope.has_intel_gpu else "limit"
     if all(device.hidden_by for device in scope.driver_only):
-        status = "fail"  # Not even OpenCL has a device.
-    return Verdict(status, "No SYCL runtime was found, so SYCL was not tested.", fixes=[advice])
+        claim = "broken"  # Not even OpenCL has a device.
+    return Verdict(claim, "No SYCL runtime was found, so SYCL was not tested.", [WHAT_WAS_SOUGHT], fixes=[advice])
 
 
 MIXED_RUNTIMES = Check(

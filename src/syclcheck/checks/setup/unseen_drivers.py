@@ -11,11 +11,10 @@ from ...knowledge.distributions import Part
 from ...knowledge.gpus import is_banned
 from ...knowledge.libraries import SYSTEM_VENDORS
 from ...model.devices import Device, Icd
-from ...model.findings import Status
+from ...model.physical import ids_of
 from ...model.results import VariableChanges
 from ..check import Check, Guess, Verdict, github
 from ..listings import NO_GPU, ONLY_CLINFO, lacks_gpu
-from ..problems import NO_DEVICE
 from ..scope import Scope
 from ..wording import device_names
 
@@ -26,30 +25,18 @@ VENDORS_VARIABLES = ("OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH")
 class UnseenDriver(NamedTuple):
     icd: Icd
     devices: list[Device]
-    status: Status
 
     def verdict(
-        self, summary: str, evidence: Sequence[str], fixes: Sequence[Fix], remedy: VariableChanges | None
+        self, summary: str, evidence: Sequence[str], fixes: Sequence[Fix], *remedies: VariableChanges
     ) -> Verdict:
-        ids, about = [device.id for device in self.devices], [NO_DEVICE] if self.status == "fail" else []
-        return Verdict(self.status, summary, evidence, fixes, ids, remedy=remedy, about=about)
+        return Verdict("missing", summary, evidence, fixes, ids_of(self.devices), remedies=remedies)
 
 
 def _unseen(scope: Scope, state: str) -> Iterator[UnseenDriver]:
     for icd in scope.icds:
         devices = [device for device in scope.driver_only if device.driver_library == icd.path]
         if icd.state == state and devices:
-            yield UnseenDriver(icd, devices, _severity(scope, devices))
-
-
-def _severity(scope: Scope, devices: list[Device]) -> Status:
-    if any(is_banned(device.platform) for device in devices):
-        return "info"  # SYCL would leave them out anyway.
-    if scope.no_usable_device:
-        return "fail"
-    if not scope.tests_sycl and all(device.hidden_by for device in scope.driver_only):
-        return "fail"
-    return "warn" if any(device.is_intel_gpu for device in devices) else "info"
+            yield UnseenDriver(icd, devices)
 
 
 def conda_icd(scope: Scope) -> Iterator[Verdict]:
@@ -69,7 +56,7 @@ def _overlooked(scope: Scope, unseen: UnseenDriver) -> Verdict:
     fixes = [fix("To mend the environment for good:", InstallFromCondaForge("ocl-icd-system"))] if in_conda else []
     # With the variable unset, conda's loader would go back to its own folder.
     remedy: VariableChanges = {variable: None} if variable and not in_conda else {"OCL_ICD_VENDORS": SYSTEM_VENDORS}
-    return unseen.verdict(summary, evidence, fixes, None if unseen.status == "info" else remedy)
+    return unseen.verdict(summary, evidence, fixes, remedy)
 
 
 def missing_opencl_twin(scope: Scope) -> Iterator[Guess]:
@@ -90,7 +77,7 @@ def unregistered_icd(scope: Scope) -> Iterator[Verdict]:
     has_opencl_gpu = any(device.backend == "opencl" and device.is_intel_gpu for device in scope.seen_by_any)
     if level_zero and not has_opencl_gpu and not any("igdrcl" in icd.library for icd in scope.icds):
         summary = "The GPU has no OpenCL driver, which oneDNN and oneMKL can need even on Level Zero."
-        yield Verdict("info", summary, fixes=[fix(install_driver(Part.OPENCL_DRIVER))], devices=level_zero)
+        yield Verdict("note", summary, fixes=[fix(install_driver(Part.OPENCL_DRIVER))], devices=level_zero)
     elif scope.icds and not any(icd.state == "unregistered" for icd in scope.icds):
         yield Verdict("pass", "Each OpenCL driver that was found is registered.")
 
@@ -106,7 +93,7 @@ def _unregistered(scope: Scope, unseen: UnseenDriver) -> Verdict:
         # It belongs to one person, so it is not registered for everyone.
         named = ":".join(filter(None, [scope.variables.get("OCL_ICD_FILENAMES"), library]))
         return unseen.verdict(summary, evidence, [], {"OCL_ICD_FILENAMES": named})
-    return unseen.verdict(summary, evidence, [fix(WriteAsRoot(_free_icd_file(scope, icd), library))], None)
+    return unseen.verdict(summary, evidence, [fix(WriteAsRoot(_free_icd_file(scope, icd), library))])
 
 
 def _free_icd_file(scope: Scope, icd: Icd) -> str:

@@ -1,20 +1,25 @@
-"""Does a build that works with libsycl's persistent cache off also work with it on?"""
+"""Does a kernel that runs with libsycl's persistent cache off also run with it on?"""
 
 from __future__ import annotations
 
 from msgspec.structs import replace
 
 from ...knowledge.variables import PERSISTENT_CACHE
-from ...model.physical import ids_of
 from ...model.results import Attempt, Experiments
-from ...worker.protocol import BUNDLE
+from ...worker.protocol import LAUNCH
+from ..runner import failure_in
 from .session import SyclSession
 
 
 def run(session: SyclSession, results: Experiments) -> Experiments:
-    if not session.contexts or not session.bundle(context := session.contexts[0]).ok:
+    if not session.contexts:
         return results
-    request = session.targets_request(context, context)
-    failure = session.try_under({PERSISTENT_CACHE: "1"}, "cached-bundle", BUNDLE, request, context)
-    attempt = Attempt(action="cached-bundle", context=ids_of(context), targets=ids_of(context), failure=failure)
+    device = min((context[0] for context in session.contexts), key=lambda first: first.backend != "level_zero")
+    context = session.context_of(device)
+    control = session.launch(context, device, own_bundle=False)
+    request = session.launch_request(context, device, own_bundle=True)
+    if not control or not control.ok or not request:
+        return results
+    failure = failure_in(session.try_under({PERSISTENT_CACHE: "1"}, "cached-bundle", LAUNCH, request, context))
+    attempt = Attempt(action="cached-bundle", context=control.context, targets=control.targets, failure=failure)
     return replace(results, cached_bundle=attempt)

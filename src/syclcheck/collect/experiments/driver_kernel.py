@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 from ...knowledge import variables
 from ...knowledge.libraries import GPU_COMPILER, LEVEL_ZERO_DRIVER
@@ -10,7 +10,7 @@ from ...model import selector
 from ...model.devices import Device
 from ...model.failure import Failure
 from ...model.host import Host
-from ...model.physical import by_platform, ids_of
+from ...model.physical import group_by, ids_of
 from ...model.results import Attempt, DriverRun, LibraryLoad
 from ...processes.output import LOG_BYTES_KEPT, last_lines
 from ...processes.worker_spec import WorkerSpec
@@ -21,7 +21,7 @@ from ..pool import Worker
 from ..runner import DeviceRunner, Runner, failure_in
 from ..stand_ins import IDS, StandIns
 
-BACKENDS = ("opencl", "level_zero")
+BACKENDS = ("opencl", "level_zero", "cuda")
 
 
 def platforms_to_test(found: Inventory, stand_ins: StandIns | None) -> list[list[Device]]:
@@ -29,7 +29,15 @@ def platforms_to_test(found: Inventory, stand_ins: StandIns | None) -> list[list
     allowed = [device for device in found.driver_only if _nothing_hides(device, found.spec.environment)]
     reachable = [d for d in (*found.devices, *allowed) if d.backend in BACKENDS and d.driver_position]
     parts = [part for part in stand_ins.parts if not part.is_gpu] if stand_ins else []
-    return [devices + [part for part in parts if part.parent == devices[0].id] for devices in by_platform(reachable)]
+    platforms = group_by(reachable, _who_can_share).values()
+    return [devices + [part for part in parts if part.parent == devices[0].id] for devices in platforms]
+
+
+def _who_can_share(device: Device) -> Hashable:
+    """By the driver's own numbers: SYCL's platforms are numbered otherwise, and leave some drivers out."""
+    assert device.driver_position
+    platform = device.id if device.backend == "cuda" else device.driver_position[0]
+    return device.backend, device.driver_library, platform, device.selector is None
 
 
 def run(on_devices: DeviceRunner, spec: WorkerSpec, platform: Sequence[Device]) -> tuple[DriverRun, ...]:

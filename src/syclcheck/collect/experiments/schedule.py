@@ -15,7 +15,7 @@ from ...model.runtime import Runtime
 from ..discovery import Inventory
 from ..runner import DeviceRunner, Runner, side_by_side
 from ..stand_ins import StandIns
-from . import cache, device0, driver_kernel, identity, link, peer_copy, queue_kernel, shared_context, source
+from . import buffer, cache, device0, driver_kernel, identity, link, peer_copy, queue_kernel, shared_context, source
 from .session import SyclSession
 
 # From the most harmless to the one that can reset a GPU. Each adds its result to those so far.
@@ -27,6 +27,7 @@ ON_SYCL: dict[Experiment, Callable[[SyclSession, Experiments], Experiments]] = {
     Experiment.LINK: link.run,
     Experiment.SOURCE: source.run,
     Experiment.CACHE: cache.run,
+    Experiment.BUFFER: buffer.run,
     Experiment.PEER_COPY: peer_copy.run,
 }
 Platform = list[Device]
@@ -50,13 +51,19 @@ class Schedule:
         return replace(results, driver_runs=tuple(run for part in (*on_cpus, results) for run in part.driver_runs))
 
     def _on_cpu_driver(self, platform: Platform) -> Experiments:
-        return Experiments(driver_runs=driver_kernel.run(DeviceRunner(self._runner), self._found.spec, platform))
+        return Experiments(
+            driver_runs=driver_kernel.run(DeviceRunner(self._runner), self._found.spec_below_sycl, platform)
+        )
 
     def _on_gpu_drivers_then_sycl(
         self, platforms: list[Platform], wanted: Collection[Experiment], results: Experiments
     ) -> Experiments:
         on_devices = DeviceRunner(self._runner)
-        runs = tuple(run for platform in platforms for run in driver_kernel.run(on_devices, self._found.spec, platform))
+        runs = tuple(
+            run
+            for platform in platforms
+            for run in driver_kernel.run(on_devices, self._found.spec_below_sycl, platform)
+        )
         compilers = driver_kernel.load_compilers(self._runner, self._found, self._host, runs)
         return self._on_sycl(on_devices, wanted, replace(results, driver_runs=runs, compiler_loads=compilers))
 
@@ -80,5 +87,5 @@ class Schedule:
         runs: list[DriverRun] = []
         for platform in platforms:
             if devices := [device for device in platform if device.id in suspects and not device.parent]:
-                runs += driver_kernel.run(on_devices, self._found.spec, devices)
+                runs += driver_kernel.run(on_devices, self._found.spec_below_sycl, devices)
         return tuple(runs)

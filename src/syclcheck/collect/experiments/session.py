@@ -10,6 +10,7 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from ...knowledge import variables
+from ...knowledge.abis import ABIS
 from ...model.devices import Device
 from ...model.failure import Failure
 from ...model.physical import by_platform, ids_of
@@ -35,10 +36,12 @@ class SyclSession:
         runtime: Runtime,
         enumeration: Enumeration,
         devices: Devices,
-        stand_ins: StandIns | None,
+        stand_ins: StandIns | None = None,
+        tries_other_adapter: bool = True,
     ) -> None:
         self.runner = on_devices.runner
         self.runtime = runtime
+        self.abi = ABIS[runtime.abi]
         self.spec = enumeration.worker.spec
         self.devices = devices
         self.stand_ins = stand_ins
@@ -52,6 +55,11 @@ class SyclSession:
         self._enumeration = enumeration
         self._done: dict[tuple[object, ...], tuple[Attempt, Any]] = {}
         self._retried: set[Action] = set()
+        self._has_other_adapter = tries_other_adapter and runtime.has_adapter("level_zero_v2")
+
+    def context_of(self, device: Device) -> Devices:
+        """The one that a program's queue gets. A CUDA or HIP device is used by itself."""
+        return next((context for context in self.contexts if device in context), [device])
 
     def refer_to(self, devices: Devices) -> list[SyclDevice]:
         return [self._reference(device) for device in devices]
@@ -66,7 +74,7 @@ class SyclSession:
             failure, retry = failure_in(answer), None
             if failure and failure.is_fault and (other := self._other_adapter(context[0], action)):
                 # The other adapter gets its one try even on a device that has just hung.
-                with self._worker_under(other) as worker:
+                with self._worker_under(other, context[0]) as worker:
                     again = DeviceRunner(self.runner).run(worker, task, request, action, context)
                 retry = AdapterRetry(variables=other, failure=failure_in(again))
             done = Attempt(
@@ -77,13 +85,22 @@ class SyclSession:
 
     def try_under(
         self, changes: VariableChanges, action: Action, task: Task[Request, Reply], request: Request, context: Devices
-    ) -> Failure | None:
-        with self._worker_under(changes) as worker:
-            return failure_in(self._on_devices.run(worker, task, request, action, context))
+    ) -> Reply | Failure:
+        with self._worker_under(changes, context[0]) as worker:
+            return self._on_devices.run(worker, task, request, action, context)
 
-    def _worker_under(self, changes: VariableChanges) -> Worker:
-        self._enumeration.worker.close()  # One worker at a time on a GPU.
-        return self.runner.pool.worker(self.spec.with_variables(changes))
+    def _worker_under(self, changes: VariableChanges, device: Device) -> Worker:
+        usual = self._enumeration_of(device).worker
+        usual.close()  # One worker at a time on a GPU.
+        return self.runner.pool.worker(usual.spec.with_variables(changes))
+
+    def has_peer_access(self, pair: Devices) -> bool | None:
+        """None if the runtime does not say. OpenCL has no such thing, and some releases abort when asked."""
+        if pair[0].backend == "opencl":
+            return False
+        request = protocol.ContextRequest(context=self.refer_to(pair))
+        answer = self.runner.run(self._enumeration.worker, protocol.PEER_ACCESS, request, "ask for peer access")
+        return None if isinstance(answer, Failure) else answer["yes"]
 
     def in_context(self, action: Action, task: Task[protocol.ContextRequest, Reply], context: Devices) -> Attempt:
         return self.attempt(action, task, protocol.ContextRequest(context=self.refer_to(context)), context)[0]
@@ -97,24 +114,36 @@ class SyclSession:
         attempt, reply = self.attempt(
             "bundle", protocol.BUNDLE, self.targets_request(context, targets), context, targets
         )
-        if not reply:
-            return Bundle(**asdict(attempt))
-        built = asdict(replace(attempt, build_log=last_lines(reply["trace"], LOG_BYTES_KEPT)))
-        return Bundle(**built, built_for=reply["built_for"], build_call=reply["build_call"])
+        return _with_count(attempt, reply) if reply else Bundle(**asdict(attempt))
 
-    def launch(self, context: Devices, device: Device, own_bundle: bool) -> QueueLaunch | None:
+    def counted_bundle(self, context: Devices, targets: Devices | None = None) -> Bundle:
+        """The user's own settings can silence the trace, so the build is then repeated without them."""
+        bundle = self.bundle(context, targets)
+        if not bundle.ok or bundle.built_for is not None:
+            return bundle
+        tracing: VariableChanges = {"UR_LOG_TRACING": None, self.abi.trace_variable: "2"}
+        request = self.targets_request(context, targets or context)
+        answer = self.try_under(tracing, "bundle", protocol.BUNDLE, request, context)
+        return bundle if isinstance(answer, Failure) else _with_count(bundle, answer)
+
+    def launch_request(self, context: Devices, device: Device, own_bundle: bool) -> protocol.LaunchRequest | None:
         """None if the device has no memory that a pointer can be passed to."""
         # Copies can hang on CPU sub-devices, and host memory needs none.
-        may_copy = device.driver_position and not device.parent
-        has_own_memory = may_copy and "usm_device_allocations" in device.aspects
+        is_sub_device = device.parent or (device.backend == "opencl" and not device.driver_position)
+        has_own_memory = not is_sub_device and "usm_device_allocations" in device.aspects
         if not has_own_memory and "usm_host_allocations" not in device.aspects:
             return None
-        request: protocol.LaunchRequest = {
+        return {
             "context": self.refer_to(context),
             "targets": self.refer_to([device] if own_bundle else context),
             "device": self._reference(device),
             "memory": "device" if has_own_memory else "host",
         }
+
+    def launch(self, context: Devices, device: Device, own_bundle: bool) -> QueueLaunch | None:
+        own_bundle = own_bundle and len(context) > 1
+        if not (request := self.launch_request(context, device, own_bundle)):
+            return None
         attempt, _ = self.attempt("queue-launch", protocol.LAUNCH, request, context, [device])
         return QueueLaunch(**asdict(attempt), own_bundle=own_bundle)
 
@@ -125,7 +154,7 @@ class SyclSession:
 
     def _other_adapter(self, device: Device, action: Action) -> VariableChanges | None:
         """It is tried once for each kind of action."""
-        if device.backend != "level_zero" or not self.runtime.has_adapter("level_zero_v2") or action in self._retried:
+        if device.backend != "level_zero" or not self._has_other_adapter or action in self._retried:
             return None
         self._retried.add(action)
         return {variables.USE_V2: "0" if (device.platform or "").endswith("V2") else "1"}
@@ -140,6 +169,11 @@ class SyclSession:
             listed = self.stand_ins.enumeration.devices if self.stand_ins.are_lent else self.devices
         siblings = ids_of(other for other in listed if other.backend == root.backend)
         return {"backend": root.backend, "index": siblings.index(root.id), "part": part}
+
+
+def _with_count(attempt: Attempt, reply: protocol.BundleReply) -> Bundle:
+    logged = replace(attempt, build_log=last_lines(reply["trace"], LOG_BYTES_KEPT))
+    return replace(Bundle(**asdict(logged)), built_for=reply["built_for"], build_call=reply["build_call"])
 
 
 def split_evenly(devices: list[Device]) -> list[list[Device]]:

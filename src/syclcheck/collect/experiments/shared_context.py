@@ -10,7 +10,9 @@ from .session import Devices, SyclSession
 
 
 def run(session: SyclSession, results: Experiments) -> Experiments:
-    platforms = [gpus for gpus in session.gpu_platforms if len(gpus) > 1]
+    platforms = [
+        gpus for gpus in session.gpu_platforms if len(gpus) > 1 and all(gpu.takes_spirv and gpu.has_usm for gpu in gpus)
+    ]
     return replace(results, shared_contexts=tuple(_on_platform(session, gpus) for gpus in platforms))
 
 

@@ -15,7 +15,7 @@ from .session import Devices, SyclSession
 
 
 def run(session: SyclSession, results: Experiments) -> Experiments:
-    platforms = [gpus for gpus in session.gpu_platforms if all(gpu.is_intel_gpu for gpu in gpus)]
+    platforms = [gpus for gpus in session.gpu_platforms if all(map(_is_on_intels_driver, gpus))]
     if not platforms:
         return results
     replayer = Replayer(session.runner, session.spec, session.runtime)
@@ -60,6 +60,11 @@ def _mixture(session: SyclSession, replayer: Replayer, gpus: Devices) -> Mixture
 def _build(session: SyclSession, gpus: Devices, option: str = "") -> SourceBuild:
     request: SourceRequest = {"context": session.refer_to(gpus), "options": [option] if option else []}
     return SourceBuild(**asdict(session.attempt("source-build", BUILD_SOURCE, request, gpus)[0]), option=option)
+
+
+def _is_on_intels_driver(gpu: Device) -> bool:
+    """Mesa's rusticl drives Intel GPUs too, and has nothing to do with ocloc."""
+    return gpu.is_intel_gpu and not gpu.is_third_party
 
 
 def _design(gpu: Device) -> str:

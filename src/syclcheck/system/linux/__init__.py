@@ -72,18 +72,25 @@ class Linux:
 
         return trace(self.supervisor, path, environment)
 
-    def folders_with_missing(self, runtime: Runtime, load_error: str) -> list[str]:
-        from .runtime_facts import toolkit_folders_with_missing
+    def damaged_libraries(self, files_and_folders: Sequence[str]) -> list[str]:
+        from .elf import cut_short
 
-        return toolkit_folders_with_missing(runtime, load_error)
+        return cut_short(files_and_folders)
+
+    def folders_with_missing(self, runtime: Runtime, load_error: str) -> list[str]:
+        from .runtime_facts import folders_with_missing
+
+        return folders_with_missing(runtime, load_error)
 
     def opencl_drivers(self, environment: Environment, install: Install | None) -> list[Icd]:
         from .icds import survey
 
         return survey(environment, install)
 
-    def worker_spec(self, install: Install | None, traced: bool = False) -> WorkerSpec:
-        return worker_specs.for_runtime(install, traced)
+    def worker_spec(
+        self, install: Install | None, traced: bool = False, changes: Mapping[str, str | None] | None = None
+    ) -> WorkerSpec:
+        return worker_specs.for_runtime(install, traced, changes)
 
     def with_only_opencl_drivers(self, spec: WorkerSpec, drivers: Sequence[str]) -> WorkerSpec:
         return worker_specs.with_only(spec, drivers, self.supervisor.folder())
@@ -96,9 +103,6 @@ class Linux:
 
     def with_library_folder(self, spec: WorkerSpec, folder: str) -> WorkerSpec:
         return worker_specs.with_library_folder(spec, folder)
-
-    def with_fix(self, spec: WorkerSpec, changes: Mapping[str, str | None]) -> WorkerSpec:
-        return worker_specs.with_fix(spec, changes)
 
     def pyopencls_loader(self) -> str:
         return worker_specs.pyopencls_loader()

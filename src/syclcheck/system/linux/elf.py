@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import mmap
+import os
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,7 +16,7 @@ from elftools.elf.elffile import ELFFile
 from ...errors import BadInput
 from ...knowledge.identifiers import ip_version
 from ...model.program import Program
-from ..files import contains
+from ..files import children, contains
 
 LIBSYCL = re.compile(r"libsycl\.so\.[0-9]{1,3}")
 IMAGE_SECTION = "__CLANG_OFFLOAD_BUNDLE__sycl-"
@@ -24,6 +25,9 @@ PRODUCT_NOTE = re.compile(rb"\x08\0\0\0\x04\0\0\0\x06\0\0\0IntelGT\0(....)", re.
 ONEDPL_POLICY = b"9execution5__dpl13dpcpp_defaultE"
 # From 2022.7 the policy holds this function in place of a queue.
 ONEDPL_LAZY_QUEUE = b"19__get_default_queue"
+
+
+LIBRARY_NAME = re.compile(r"\.so(\.[\d.+]+)?$")
 
 
 def builds_onedpl_queue(path: str) -> bool:
@@ -63,6 +67,14 @@ def is_whole(path: str) -> bool:
                 return content[:4] == b"\x7fELF" and all(end <= len(content) for end in _ends_of_segments(content))
         except (ValueError, struct.error):
             return False
+
+
+def cut_short(files_and_folders: Sequence[str]) -> list[str]:
+    """The libraries among and in them. A linker script can have a library's name, and is no ELF file at all."""
+    paths = [path for place in files_and_folders for path in (children(place) if os.path.isdir(place) else [place])]
+    libraries = dict.fromkeys(os.path.realpath(path) for path in paths if LIBRARY_NAME.search(path))
+    readable = (path for path in libraries if os.path.isfile(path) and os.access(path, os.R_OK))
+    return [path for path in readable if (is_elf(path) or not os.path.getsize(path)) and not is_whole(path)]
 
 
 def soname(path: str) -> str | None:

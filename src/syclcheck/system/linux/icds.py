@@ -14,6 +14,7 @@ from ..files import children, read_bytes, read_text
 from ..install import Install
 from . import loader
 
+FOLDERS_FOR_32_BITS = ("/usr/lib/i386-linux-gnu", "/usr/lib32", "/usr/lib")
 VENDOR_LIBRARIES = (
     "libnvidia-opencl.so.1",
     "libamdocl64.so",
@@ -28,7 +29,7 @@ def survey(environment: Mapping[str, str], install: Install | None) -> list[Icd]
     bundled = f"{install.folder}/{CPU_DRIVER}" if install and install.is_bundled else None
 
     def entry(library: str, source: str) -> Icd:
-        path = loader.find(library, environment, run_path) if library else None
+        path = (loader.find(library, environment, run_path) or _for_32_bits(library)) if library else None
         icd = Icd(library=library, path=path and os.path.realpath(path), source=source, state="registered")
         return replace(icd, state="bundled") if library == bundled else icd
 
@@ -40,6 +41,12 @@ def survey(environment: Mapping[str, str], install: Install | None) -> list[Icd]
         if icd.path and icd.stem not in {known.stem for known in found if known.path}:
             found.append(icd)
     return found
+
+
+def _for_32_bits(name: str) -> str | None:
+    """All programs share one folder of .icd files, so it can name a driver that is for 32-bit ones alone."""
+    paths = (f"{folder}/{name}" for folder in FOLDERS_FOR_32_BITS)
+    return next(filter(os.path.isfile, paths), None)
 
 
 def _registrations(environment: Mapping[str, str], run_path: Sequence[str]) -> Iterator[tuple[str, str]]:

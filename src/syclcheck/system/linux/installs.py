@@ -27,6 +27,7 @@ LIBRARY_FOLDERS = (
     *("compiler/latest/lib", "compiler/latest/linux/lib"),
 )
 TOOLKIT_ROOTS = ("/opt/intel/oneapi", "~/intel/oneapi")
+SYCL_APPLICATIONS = ("dpnp", "numba_dpex", "torch/lib/libtorch_xpu.so")
 LOCAL_ENVIRONMENT = ".venv"
 SHIM_SECONDS = 10
 
@@ -133,13 +134,20 @@ def dpctl_library(prefix: str) -> str | None:
 
 
 def _origin(prefix: str, folder: str) -> str:
-    if prefix == os.path.realpath(sys.prefix) and os.path.isfile(f"{folder}/{CPU_DRIVER}") and dpctl_library(prefix):
+    if prefix == os.path.realpath(sys.prefix) and _is_just_the_extra(prefix, folder):
         return "bundled"
     if os.path.isdir(f"{prefix}/conda-meta"):
         return "conda"
     if os.path.basename(os.path.dirname(prefix)) == "compiler" or os.path.isfile(f"{prefix}/env/vars.sh"):
         return "toolkit"
     return "wheel" if site_packages(prefix) else "other"
+
+
+def _is_just_the_extra(prefix: str, folder: str) -> bool:
+    """An application such as dpnp brings the same packages, and then the runtime is the user's own."""
+    paths = (f"{packages}/{name}" for packages in site_packages(prefix) for name in SYCL_APPLICATIONS)
+    has_the_packages = os.path.isfile(f"{folder}/{CPU_DRIVER}") and bool(dpctl_library(prefix))
+    return has_the_packages and not any(map(os.path.exists, paths))
 
 
 def _why_untestable(abi: int) -> str | None:

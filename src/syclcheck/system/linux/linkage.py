@@ -16,7 +16,8 @@ RESOLVED = re.compile(r"\t(?P<name>\S+) => (?:not found|(?P<path>.*) \(0x\w+\))"
 
 
 def trace(supervisor: Supervisor, path: str, environment: Mapping[str, str]) -> Linkage:
-    tracing = {**environment, "LD_TRACE_LOADED_OBJECTS": "1", "LD_WARN": "1", "LD_BIND_NOW": "1"}
+    tracing = {name: value for name, value in environment.items() if not name.startswith("LD_DEBUG")}
+    tracing |= {"LD_TRACE_LOADED_OBJECTS": "1", "LD_WARN": "1", "LD_BIND_NOW": "1"}
     try:
         ended = commands.ask(supervisor, [DYNAMIC_LOADER, path], tracing, TRACE_SECONDS)
     except (FileNotFoundError, PermissionError) as error:

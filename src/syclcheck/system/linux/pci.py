@@ -9,7 +9,8 @@ import pwd
 import re
 import stat
 
-from ...knowledge.gpus import INTEL, VENDORS, family_of
+from ...knowledge.gpus import INTEL, family_of
+from ...knowledge.vendors import VENDORS, Vendor
 from ...model.host import DeviceNode, PciGpu
 from ..files import children, read_bytes, read_text
 
@@ -36,9 +37,7 @@ def _is_gpu(path: str) -> bool:
 
 def _gpu(path: str, names: bytes) -> PciGpu:
     address, vendor, device = os.path.basename(path), _number(f"{path}/vendor"), _number(f"{path}/device")
-    nodes = [_node_path(render) for render in children(f"{path}/drm", "renderD")]
-    # Intel's driver opens this link when it exists, and in Kubernetes it can have another owner.
-    nodes += filter(os.path.lexists, [f"/dev/dri/by-path/pci-{address}-render"])
+    driver = os.path.basename(os.readlink(f"{path}/driver")) if os.path.islink(f"{path}/driver") else None
     family = family_of(device) if vendor == INTEL else None
     unnamed = f"{family.name if family else 'GPU'} [{device:#06x}]"
     return PciGpu(
@@ -47,12 +46,21 @@ def _gpu(path: str, names: bytes) -> PciGpu:
         device_id=device,
         name=f"{VENDORS[vendor].name} {_product(names, vendor, device) or unnamed}",
         revision=read_text(f"{path}/revision") or None,
-        driver=os.path.basename(os.readlink(f"{path}/driver")) if os.path.islink(f"{path}/driver") else None,
+        driver=driver,
         virtual_function=os.path.lexists(f"{path}/physfn"),
         bar_size=_bar_size(path),
-        nodes=tuple(map(_node, nodes)) if vendor == INTEL else (),
+        nodes=tuple(map(_node, _node_paths(path, VENDORS[vendor]))) if driver in VENDORS[vendor].kernel_drivers else (),
         has_core_dump=os.path.lexists(f"{path}/devcoredump"),
     )
+
+
+def _node_paths(path: str, vendor: Vendor) -> list[str]:
+    nodes = list(vendor.shared_nodes)
+    if vendor.uses_render_node:
+        nodes += map(_node_path, children(f"{path}/drm", "renderD"))
+        # Intel's driver opens this link when it exists, and in Kubernetes it can have another owner.
+        nodes += filter(os.path.lexists, [f"/dev/dri/by-path/pci-{os.path.basename(path)}-render"])
+    return nodes
 
 
 def _node_path(render: str) -> str:

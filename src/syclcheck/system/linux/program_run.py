@@ -10,10 +10,17 @@ from ...errors import BadInput
 from ...knowledge import variables
 from ...model.program import ProgramRun
 from ...processes import commands, limits
-from ...processes.scratch_variables import CACHES_OFF
 from ...processes.supervisor import Supervisor, signal_name
 from ..files import children, on_path, read_text
 
+# The program runs with the user's own folders, where it is to leave nothing.
+CACHES_OFF = {
+    "SYCL_CACHE_PERSISTENT": "0",
+    "NEO_CACHE_PERSISTENT": "0",
+    "PYOPENCL_NO_CACHE": "1",
+    "CUDA_CACHE_DISABLE": "1",
+    "AMD_COMGR_CACHE": "0",
+}
 # '!*:*' and the empty value are parse errors on some releases.
 HIDE_EVERYTHING = "level_zero:999"
 # A process logs libc's initialiser once for each program that it executes.

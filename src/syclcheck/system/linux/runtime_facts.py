@@ -58,8 +58,11 @@ def release_of(library: str) -> str | None:
     return release[0].decode() if release else None
 
 
-def toolkit_folders_with_missing(runtime: Runtime, load_error: str) -> list[str]:
+def folders_with_missing(runtime: Runtime, load_error: str) -> list[str]:
     """With those that hold what the missing library needs in turn: UMF needs TCM's hwloc."""
+    own_folder, name = os.path.dirname(runtime.path), load_error.partition(": cannot open shared object file")[0]
+    if "/" not in name and os.path.isfile(f"{own_folder}/{name}"):
+        return [own_folder]  # Some wheels' libraries have no run path, and miss what lies beside them.
     if runtime.origin != "toolkit" or not load_error.startswith(("libumf", "libhwloc")):
         return []
     root, missing = glob.escape(_toolkit_root(runtime.prefix)), glob.escape(load_error.partition(":")[0])

@@ -5,11 +5,14 @@ from __future__ import annotations
 import os
 import sys
 
+from ...knowledge import variables
 from ...knowledge.abis import ABIS
-from ...knowledge.libraries import CPU_DRIVER, CXX_LIBRARY, OPENCL_LOADER
+from ...knowledge.libraries import COMPILER_LIBRARIES, CPU_DRIVER, CXX_LIBRARY, OPENCL_LOADER
+from ...processes.scratch_variables import is_a_drivers
 from ...processes.worker_spec import WorkerSpec, workers_environment
 from ..files import children, read_text, search_path
 from . import loader
+from .installs import dpctl_library
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,23 +20,36 @@ if TYPE_CHECKING:
 
     from ..install import Install
 
-# Every program built by icpx links these, and the wheels' plugins and OpenCL loader rely on that. In load order.
-COMPILER_LIBRARIES = ("libintlc.so.5", "libimf.so", "libsvml.so", "libirng.so")
+# How the names of variables end whose value is a file or a folder even with no slash in it.
+RELATIVE_BY_BARE_NAME = ("_VENDORS", "_PATH", "_FILE", "_FILE_NAME", "_SPV")
 TOOLKIT_COMPONENTS = ("umf/latest/lib", "tcm/latest/lib", "tbb/latest/lib", "tbb/latest/lib/intel64/gcc4.8")
 
 
-def for_runtime(install: Install | None, traced: bool) -> WorkerSpec:
-    environment = _with_absolute_paths(workers_environment())
+def for_runtime(install: Install | None, traced: bool, changes: Mapping[str, str | None] | None) -> WorkerSpec:
+    environment = _with_absolute_paths(workers_environment(changes))
     if install is None:
         return WorkerSpec(environment, {})
     _activate(install, environment)
-    abi = ABIS.get(install.abi)
-    if traced and abi:
-        environment[abi.trace_variable] = "2"
-    preload = [*_cxx_library(install, environment), *_beside(install, COMPILER_LIBRARIES, environment)]
-    if abi and not abi.adapters_have_run_path:
-        preload += _beside(install, [OPENCL_LOADER], environment)
+    if traced:
+        _for_experiments(install, environment)
+    preload = [*_cxx_library(install, environment), *_beside(install, _linked_by_programs(install), environment)]
     return WorkerSpec(environment, {"preload": preload, "libsycl": install.library, "abi": install.abi})
+
+
+def _for_experiments(install: Install, environment: dict[str, str]) -> None:
+    """Elimination and the cache's own experiment show whether either of these changes the outcome."""
+    if abi := ABIS.get(install.abi):
+        environment.setdefault(abi.trace_variable, "2")
+    if environment.get(variables.PERSISTENT_CACHE) == "1":  # One build would answer for the next.
+        environment[variables.PERSISTENT_CACHE] = "0"
+
+
+def _linked_by_programs(install: Install) -> tuple[str, ...]:
+    """Nothing, as a rule: a library that the user's program does not load would hide its absence."""
+    abi = ABIS.get(install.abi)
+    if abi and not abi.adapters_have_run_path and not dpctl_library(install.prefix):
+        return *COMPILER_LIBRARIES, OPENCL_LOADER  # No program works with these wheels unless it links them.
+    return COMPILER_LIBRARIES if install.is_bundled else ()
 
 
 def with_only(spec: WorkerSpec, drivers: Sequence[str], empty_folder: str) -> WorkerSpec:
@@ -60,14 +76,6 @@ def with_library_folder(spec: WorkerSpec, folder: str) -> WorkerSpec:
     return spec.with_variables(environment)
 
 
-def with_fix(spec: WorkerSpec, changes: Mapping[str, str | None]) -> WorkerSpec:
-    mended = spec.with_variables(changes)
-    if "libstdc++" not in (changes.get("LD_PRELOAD") or ""):
-        return mended
-    # The preloaded one comes before conda's, as it would in the user's programs.
-    return mended.preloading([path for path in spec.preload if "libstdc++" not in path])
-
-
 def pyopencls_loader() -> str:
     """Listing uses the same loader as building does, so that both see the same devices."""
     for folder in sys.path:
@@ -78,11 +86,19 @@ def pyopencls_loader() -> str:
 
 def _with_absolute_paths(environment: dict[str, str]) -> dict[str, str]:
     """Workers run in a scratch folder, where a relative path would mean something else."""
-    if "LD_LIBRARY_PATH" in environment:
-        environment["LD_LIBRARY_PATH"] = ":".join(search_path(environment["LD_LIBRARY_PATH"]))
-    if os.path.isdir(environment.get("OCL_ICD_VENDORS", "")):
-        environment["OCL_ICD_VENDORS"] = ":".join(search_path(environment["OCL_ICD_VENDORS"]))
+    if variables.LIBRARY_PATH in environment:
+        environment[variables.LIBRARY_PATH] = ":".join(search_path(environment[variables.LIBRARY_PATH]))
+    for name, value in environment.items():
+        if is_a_drivers(name) and name != variables.LIBRARY_PATH:
+            environment[name] = ":".join(_absolute(name, entry) for entry in value.split(":"))
     return environment
+
+
+def _absolute(variable: str, entry: str) -> str:
+    """The loader looks a bare library name up, and never takes it from the working directory."""
+    may_be_a_path = "/" in entry or (variable.endswith(RELATIVE_BY_BARE_NAME) and ".so" not in entry)
+    is_relative = may_be_a_path and not os.path.isabs(entry) and os.path.exists(entry)
+    return os.path.abspath(entry) if is_relative else entry
 
 
 def _activate(install: Install, environment: dict[str, str]) -> None:

@@ -34,6 +34,6 @@ def _backend(name: str) -> Backend:
         from . import opencl_build
 
         return opencl_build
-    from . import level_zero
+    from . import cuda, level_zero
 
-    return level_zero
+    return cuda if name == "cuda" else level_zero

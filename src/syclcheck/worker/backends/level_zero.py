@@ -77,6 +77,8 @@ def launch(context: list[DriverDevice], device: DriverDevice, given: bytes) -> b
     kernel = _create("zeKernelCreate", module, byref(entry))
     _call("zeKernelSetGroupSize", kernel, GROUP_SIZE, 1, 1)
     _call("zeKernelSetArgumentValue", kernel, 0, c_size_t(ctypes.sizeof(buffer)), byref(buffer))
+    factor = c_uint32(pattern.FACTOR)
+    _call("zeKernelSetArgumentValue", kernel, 1, c_size_t(ctypes.sizeof(factor)), byref(factor))
     groups, returned = ze.ze_group_count_t(pattern.ITEMS // GROUP_SIZE, 1, 1), ctypes.create_string_buffer(len(given))
     no_events = None, 0, None
     _call("zeCommandListAppendMemoryCopy", commands, buffer, given, size, *no_events)

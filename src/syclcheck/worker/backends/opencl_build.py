@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from ctypes import c_uint32
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -41,6 +42,7 @@ def launch(context: list[DriverDevice], device: DriverDevice, given: bytes) -> b
         announce("launch")
         kernel = cl.Kernel(program, kernels.KERNEL_NAME)
         kernel.set_arg(0, buffer)
+        kernel.set_arg(1, bytes(c_uint32(pattern.FACTOR)))
         cl.enqueue_nd_range_kernel(queue, kernel, (pattern.ITEMS,), None)
         cl.enqueue_copy(queue, returned, buffer)
         return bytes(returned)

@@ -15,10 +15,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-# sycl::backend, sycl::info::partition_property, partition_affinity_domain, bundle_state and source_language.
+# sycl::backend, sycl::info::partition_property, partition_affinity_domain, peer_access, bundle_state and
+# source_language.
 BACKENDS = {1: "opencl", 2: "level_zero", 3: "cuda", 6: "hip", 7: "native_cpu", 8: "offload"}
 PARTITION_EQUALLY, PARTITION_BY_AFFINITY = 4230, 4232
 NEXT_PARTITIONABLE = 32
+ACCESS_SUPPORTED = 0
 INPUT, EXECUTABLE = 0, 2
 OPENCL_C = 0
 SHARED_POINTER_SIZE = 2 * WORD
@@ -74,6 +76,9 @@ class Libsycl:
     def native(self, device: Object) -> int:
         return self.cxx.call(symbols.GET_NATIVE, device)
 
+    def can_access_peer(self, device: Object, peer: Object) -> bool:
+        return bool(self.cxx.call(symbols.CAN_ACCESS_PEER, device, peer, ACCESS_SUPPORTED) & 0xFF)
+
     def split_equally(self, device: Object, compute_units: int) -> list[Object]:
         return self._devices_in(self.cxx.construct(symbols.SPLIT_EQUALLY, device, c_size_t(compute_units)))
 
@@ -96,6 +101,10 @@ class Libsycl:
 
     def copy(self, queue: Object, destination: int, source: int, size: int) -> None:
         self.cxx.construct(symbols.MEMCPY, queue, c_void_p(destination), c_void_p(source), c_size_t(size), Object())
+        self.wait(queue)
+
+    def clear(self, queue: Object, memory: int, size: int) -> None:
+        self.cxx.construct(symbols.MEMSET, queue, c_void_p(memory), 0, c_size_t(size), Object())
         self.wait(queue)
 
     def wait(self, queue: Object) -> None:
@@ -134,11 +143,10 @@ class Libsycl:
     @cached_property
     def _probe_kernel_id(self) -> Object:
         """First does what a compiled program's start-up code does."""
-        from .image import binaries_for
+        from .image import PTX, SPIRV, binaries_for
 
-        self.cxx.call(
-            symbols.REGISTER_LIB, binaries_for(self.cxx, self.abi, kernels.read("probe.spv"), kernels.KERNEL_NAME)
-        )
+        has_cuda = any(self.backend(platform) == "cuda" for platform in self.platforms())
+        self.cxx.call(symbols.REGISTER_LIB, binaries_for(self.cxx, self.abi, [SPIRV, PTX] if has_cuda else [SPIRV]))
         symbol = symbols.GET_KERNEL_ID_2024 if self.abi.year == 2024 else symbols.GET_KERNEL_ID
         return self.cxx.construct(symbol, *self._as_arguments(kernels.KERNEL_NAME.encode()))
 

@@ -12,7 +12,7 @@ from .. import libraries, pattern
 from ..channel import TaskFailed, announce, task_output
 from .api import INPUT, libsycl
 from .devices import find
-from .handler import Submission
+from .handler import Submission, submit_host_task
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,7 +34,11 @@ COPY_SIZES = (4 * 1024, 256 * 1024)
 BUILD_CALLS = (
     re.compile(r"(?P<call>piProgramBuild)\(\s*<\w+> : \w+\s*<\w+> : (?P<devices>\d+)"),
     # Some releases print a call twice, going in and coming out; only the second time is it followed by a result.
-    re.compile(r"(?P<call>urProgramBuildExp)\(\.hProgram = \w+, \.numDevices = (?P<devices>\d+)(?=, .*\) -> )"),
+    # An adapter's debugging lines can come between its name and its arguments.
+    re.compile(
+        r"(?P<call>urProgramBuildExp)(?:[^(\n].*\n(?:[^(\n].*\n|\n)*?)?"
+        r"\(\.hProgram = \w+, \.numDevices = (?P<devices>\d+)(?=, .*\) -> )"
+    ),
 )
 
 
@@ -45,13 +49,14 @@ def bundle(request: TargetsRequest) -> BundleReply:
     trace = task_output()
     calls = [call for pattern_of_call in BUILD_CALLS for call in pattern_of_call.finditer(trace)]
     if not calls:
-        raise TaskFailed("the runtime's trace shows no build call", "error", trace)
+        return {"built_for": None, "build_call": "", "trace": ""}
     built_for = sum(int(call["devices"]) for call in calls)
     is_whole = built_for >= len(request["targets"])
     return {"built_for": built_for, "build_call": calls[0]["call"], "trace": "" if is_whole else trace}
 
 
 def launch(request: LaunchRequest) -> Nothing:
+    """With the other commands that nearly every program gives a queue."""
     sycl = libsycl()
     context, executable = _executable_bundle(_find_all(request["context"]), _find_all(request["targets"]))
     queue, memory = _allocate(context, find(request["device"]), pattern.SIZE, alone=True, kind=request["memory"])
@@ -65,9 +70,12 @@ def launch(request: LaunchRequest) -> Nothing:
     given = ctypes.create_string_buffer(pattern.fresh_input(), pattern.SIZE)
     returned = ctypes.create_string_buffer(pattern.SIZE)
     announce("launch")
+    if request["memory"] == "device":
+        sycl.clear(queue, memory, pattern.SIZE)
     transfer(memory, ctypes.addressof(given))
-    submission = Submission(sycl, executable, memory, pattern.ITEMS)
+    submission = Submission(sycl, executable, memory, pattern.FACTOR, pattern.ITEMS)
     submission.submit_to(queue)
+    submit_host_task(sycl, queue)
     sycl.wait(queue)
     transfer(ctypes.addressof(returned), memory)
     pattern.verify(given.raw, returned.raw)

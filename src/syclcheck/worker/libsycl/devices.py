@@ -6,13 +6,23 @@ from functools import cache
 
 from ...knowledge.identifiers import uuid_text
 from ...knowledge.libraries import OPENCL_LOADER
-from .. import libraries
 from ..channel import TaskFailed, announce
 from .api import PARTITION_BY_AFFINITY, PARTITION_EQUALLY, libsycl
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..protocol import Architectures, ContextRequest, Description, DeviceFacts, DeviceList, Nothing, SyclDevice
+    from ..protocol import (
+        Answer,
+        Architectures,
+        Choices,
+        ContextRequest,
+        Description,
+        DeviceFacts,
+        DeviceList,
+        Nothing,
+        SyclDevice,
+        TopicRequest,
+    )
     from .itanium import Object
 
 BUILT_IN_SELECTORS = ("default", "accelerator", "cpu", "gpu")
@@ -31,13 +41,32 @@ def list_devices(request: Nothing) -> DeviceList:
     return {"devices": [_basics(listed) for listed in _enumeration()]}
 
 
-def describe_devices(request: Nothing) -> Description:
-    """The rest of what is known about each device, and about the runtime as loaded."""
-    found = _enumeration()
+def describe(request: TopicRequest) -> Description:
+    """By topic, because one query that a device refuses ends the worker."""
+    listed = _enumeration()[request["place"]]
     announce("describe the devices")
-    devices = [_properties(listed) | _identifiers(listed) for listed in found]
-    loaded = sorted({path for _, path in libraries.mapped_files()})
-    return {"devices": devices, "choices": _choices([listed.device for listed in found]), "loaded": loaded}
+    facts: DeviceFacts = {}
+    for topic in request["topics"]:
+        facts |= {"properties": _properties, "aspects": _aspects, "driver": _from_the_driver}[topic](listed)
+    return {"facts": facts}
+
+
+def choose(request: Nothing) -> Choices:
+    sycl, devices, places = libsycl(), [listed.device for listed in _enumeration()], {}
+    announce("choose the default device")
+    for selector in BUILT_IN_SELECTORS:
+        scores = [sycl.score(selector, device) for device in devices]
+        if scores and max(scores) >= 0:
+            places[selector] = scores.index(max(scores))
+    if "default" in places:  # Ties are libsycl's to break.
+        places["default"] = [device.implementation for device in devices].index(sycl.default_device().implementation)
+    return {"places": places}
+
+
+def have_peer_access(request: ContextRequest) -> Answer:
+    """Whether either of two devices can reach the other's memory."""
+    first, second = map(find, request["context"])
+    return {"yes": libsycl().can_access_peer(first, second) or libsycl().can_access_peer(second, first)}
 
 
 def architectures(request: Nothing) -> Architectures:
@@ -78,6 +107,7 @@ def _basics(listed: Listed) -> DeviceFacts:
     types = {number: name for name, number in sycl.abi.device_types.items()}
     return {
         "backend": listed.backend,
+        "takes_spirv": listed.backend == "level_zero",  # An OpenCL driver is asked.
         "type": types.get(sycl.number(device, "device_type", bits=32), "unknown"),
         "platform": sycl.platform_text(listed.platform, "name"),
         "platform_index": listed.platform_index,
@@ -100,7 +130,6 @@ def _properties(listed: Listed) -> DeviceFacts:
         "max_allocation": sycl.number(device, "max_mem_alloc_size"),
         "global_memory": sycl.number(device, "global_mem_size"),
         "local_memory": sycl.number(device, "local_mem_size"),
-        "aspects": _aspects(device),
         "sub_group_sizes": tuple(sycl.numbers(device, "sub_group_sizes")),
         "sub_devices": len(tiles),
         "sub_sub_devices": len(_tiles(tiles[0])) if tiles else 0,
@@ -108,43 +137,34 @@ def _properties(listed: Listed) -> DeviceFacts:
     }
 
 
-def _identifiers(listed: Listed) -> DeviceFacts:
-    """SYCL's own, and then what the driver underneath knows better."""
-    from ..backends import level_zero, opencl  # The terse `list` has no use for them.
+def _aspects(listed: Listed) -> DeviceFacts:
+    """With the identifiers that they promise."""
+    from ...knowledge.aspects import aspects_of  # The terse `list` has no use for it.
 
     sycl, device = libsycl(), listed.device
-    aspects = _aspects(device)
-    facts: DeviceFacts = {}
+    numbers = sycl.aspects(device)
+    aspects = tuple(name for name, number in aspects_of(sycl.abi.number).items() if number in numbers)
+    facts: DeviceFacts = {"aspects": aspects}
     if "ext_intel_device_info_uuid" in aspects:
         facts["uuid"] = uuid_text(sycl.uuid(device))
     if "ext_intel_device_id" in aspects:
         facts["device_id"] = sycl.number(device, "device_id", bits=32)
-    if listed.backend == "opencl":
-        return facts | opencl.OpenCl(OPENCL_LOADER).identify(sycl.native(device))
-    if listed.backend == "level_zero":
-        return facts | level_zero.identify(sycl.native(device))
-    if "ext_intel_pci_address" in aspects:
+    if "ext_intel_pci_address" in aspects and listed.backend not in ("opencl", "level_zero", "cuda"):
         facts["pci_address"] = sycl.text(device, "pci_address").lower()
     return facts
 
 
-@cache
-def _aspects(device: Object) -> tuple[str, ...]:
-    from ...knowledge.aspects import aspects_of
+def _from_the_driver(listed: Listed) -> DeviceFacts:
+    """What the driver underneath knows better."""
+    from ..backends import cuda, level_zero, opencl
 
-    numbers = libsycl().aspects(device)
-    return tuple(name for name, number in aspects_of(libsycl().abi.number).items() if number in numbers)
-
-
-def _choices(devices: list[Object]) -> dict[str, int]:
-    sycl, choices = libsycl(), {}
-    for selector in BUILT_IN_SELECTORS:
-        scores = [sycl.score(selector, device) for device in devices]
-        if scores and max(scores) >= 0:
-            choices[selector] = scores.index(max(scores))
-    if "default" in choices:  # Ties are libsycl's to break.
-        choices["default"] = [device.implementation for device in devices].index(sycl.default_device().implementation)
-    return choices
+    if listed.backend == "opencl":
+        return opencl.OpenCl(OPENCL_LOADER).identify(libsycl().native(listed.device))
+    if listed.backend == "level_zero":
+        return level_zero.identify(libsycl().native(listed.device))
+    if listed.backend == "cuda":
+        return cuda.identify(libsycl().native(listed.device))
+    return {}
 
 
 def _can_split(device: Object, partition: int) -> bool:

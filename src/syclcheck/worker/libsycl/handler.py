@@ -6,13 +6,17 @@ The lab holds the members' offsets in knowledge/abis.py to each release's own he
 from __future__ import annotations
 
 import ctypes
-from ctypes import CFUNCTYPE, Structure, addressof, byref, c_bool, c_int, c_size_t, c_void_p
+from ctypes import CFUNCTYPE, Structure, addressof, byref, c_bool, c_int, c_size_t, c_uint32, c_void_p
 
 from . import symbols
 from .api import SHARED_POINTER_SIZE, Libsycl
 from .itanium import Object
 
-KIND_POINTER = 3  # Of kernel_param_kind_t.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+KIND_STD_LAYOUT, KIND_POINTER = 1, 3  # Of kernel_param_kind_t.
 COMMAND_KERNEL = 1  # Of CGType.
 
 CommandGroup = CFUNCTYPE(None, c_void_p, c_void_p)
@@ -51,48 +55,71 @@ class ArgumentDescriptor(Structure):
     _fields_ = (("MType", c_int), ("MPtr", c_void_p), ("MSize", c_int), ("MIndex", c_int))
 
 
-class Submission:
-    """A bundle's probe kernel, with its one pointer and its range. It must outlive the launch."""
+def submit(sycl: Libsycl, queue: Object, fill: Callable[[int], None]) -> None:
+    """`fill` is the command group. libsycl calls it with a handler's address before this returns."""
+    faults: list[Exception] = []
 
-    def __init__(self, sycl: Libsycl, bundle: Object, memory: int, items: int) -> None:
-        self._sycl = sycl
-        self._kernel = sycl.kernel(bundle)
-        self._argument = c_void_p(memory)
-        self._items = c_size_t(items)
-        self._fault: Exception | None = None
-        self._command_group = CommandGroup(self._fill_handler)
-        self._manager = FunctionManager(lambda *_: False)
-
-    def submit_to(self, queue: Object) -> None:
-        cxx, no_location = self._sycl.cxx, Object()
-        if self._sycl.abi.year >= 2026:
-            group, submission_info, is_top_location = (
-                TypeErasedCommandGroup(invoker=self._command_group),
-                Object(),
-                True,
-            )
-            cxx.construct(symbols.SUBMIT_2026, queue, byref(group), submission_info, no_location, is_top_location)
-        else:
-            function = StdFunction(manager=self._manager, invoker=self._command_group)
-            cxx.construct(symbols.SUBMIT, queue, byref(function), no_location)
-        if self._fault:
-            raise self._fault
-
-    def _fill_handler(self, _closure: int, handler: int) -> None:
-        fill = {7: self._fill_for_abi_7, 8: self._fill_for_abi_8, 9: self._fill_for_abi_9}[self._sycl.abi.number]
+    def fill_handler(_closure: int, handler: int) -> None:
         try:
             fill(handler)
-        except Exception as fault:  # ctypes would print it and go on, and the kernel would seem to have done nothing.
-            self._fault = fault
+        except Exception as fault:  # ctypes would print it and go on, and the command would seem to have done nothing.
+            faults.append(fault)
+
+    invoker, no_location = CommandGroup(fill_handler), Object()
+    if sycl.abi.year >= 2026:
+        group, submission_info, is_top_location = TypeErasedCommandGroup(invoker=invoker), Object(), True
+        sycl.cxx.construct(symbols.SUBMIT_2026, queue, byref(group), submission_info, no_location, is_top_location)
+    else:
+        function = StdFunction(manager=FunctionManager(lambda *_: False), invoker=invoker)
+        sycl.cxx.construct(symbols.SUBMIT, queue, byref(function), no_location)
+    if faults:
+        raise faults[0]
+
+
+def submit_host_task(sycl: Libsycl, queue: Object) -> None:
+    """One that does nothing, as dpnp's that keep its arrays alive do. ABI 7 makes them inline, and is left out."""
+    symbol = symbols.SET_HOST_TASK_2026 if sycl.abi.year >= 2026 else symbols.SET_HOST_TASK_2025
+    # A C function, because libsycl calls both on threads of its own, and after the wait has ended.
+    nothing = ctypes.cast(ctypes.CDLL(None).getpid, c_void_p).value or 0
+    task = StdFunction(manager=FunctionManager(nothing), invoker=CommandGroup(nothing))
+
+    def fill(handler: int) -> None:
+        sycl.cxx.call(symbol, c_void_p(handler), byref(task))
+
+    if sycl.cxx.exports(symbol):
+        submit(sycl, queue, fill)
+
+
+class Submission:
+    """A bundle's probe kernel, with its arguments and its range. It must outlive the launch."""
+
+    def __init__(self, sycl: Libsycl, bundle: Object, memory: int, factor: int, items: int) -> None:
+        self._sycl = sycl
+        self._kernel = sycl.kernel(bundle)
+        self._values = c_void_p(memory), c_uint32(factor)
+        self._arguments = [
+            ArgumentDescriptor(kind, addressof(value), ctypes.sizeof(value), index)
+            for index, (kind, value) in enumerate(zip((KIND_POINTER, KIND_STD_LAYOUT), self._values, strict=True))
+        ]
+        self._items = c_size_t(items)
+
+    def submit_to(self, queue: Object) -> None:
+        submit(self._sycl, queue, self._fill)
+
+    def _fill(self, handler: int) -> None:
+        # parallel_for reads a variable here, and throws if that is malformed.
+        if self._sycl.cxx.exports(symbols.RANGE_ROUNDING_SETTINGS):
+            self._call(symbols.RANGE_ROUNDING_SETTINGS, handler, *(byref(c_size_t()) for _ in range(3)))
+        {7: self._fill_for_abi_7, 8: self._fill_for_abi_8, 9: self._fill_for_abi_9}[self._sycl.abi.number](handler)
 
     def _fill_for_abi_7(self, handler: int) -> None:
         offsets = self._sycl.abi.handler_offsets
         # The handler's vector frees its elements, so they must come from the C library.
         malloc = ctypes.CDLL(None).malloc
         malloc.restype = c_void_p
-        start = malloc(size := ctypes.sizeof(ArgumentDescriptor))
-        argument = ArgumentDescriptor(KIND_POINTER, addressof(self._argument), ctypes.sizeof(c_void_p), 0)
-        ctypes.memmove(start, byref(argument), size)
+        arguments = b"".join(map(bytes, self._arguments))
+        start = malloc(size := len(arguments))
+        ctypes.memmove(start, arguments, size)
         (c_size_t * 3).from_address(handler + offsets["arguments"])[:] = [start, start + size, start + size]
 
         nd_range = NdRangeDescriptor(GlobalSize=(self._items.value, 1, 1), Dims=1)
@@ -103,22 +130,22 @@ class Submission:
         self._hand_over_kernel(handler, symbols.GET_KERNEL_NAME_2024)
 
     def _fill_for_abi_8(self, handler: int) -> None:
-        self._add_argument(handler)
+        self._add_arguments(handler)
         sizes = Range3((self._items.value, 0, 0))
         self._call(symbols.SET_RANGE_2025, handler, sizes, False, 1)
-        self._call(symbols.SET_TYPE_2025, handler, COMMAND_KERNEL)
+        self._call(symbols.SET_TYPE, handler, COMMAND_KERNEL)
         self._hand_over_kernel(handler, symbols.GET_KERNEL_NAME_2025)
 
     def _fill_for_abi_9(self, handler: int) -> None:
-        self._add_argument(handler)
+        self._add_arguments(handler)
         self._call(symbols.SET_KERNEL_2026, handler, self._kernel)
         view = NdRangeView(MGlobalSize=addressof(self._items), MDims=1)
         self._call(symbols.SET_RANGE_2026, handler, view, False)
         self._call(symbols.EXTRACT_ARGUMENTS, handler)
 
-    def _add_argument(self, handler: int) -> None:
-        argument = KIND_POINTER, byref(self._argument), ctypes.sizeof(c_void_p), 0
-        self._call(symbols.ADD_ARGUMENT, handler, *argument)
+    def _add_arguments(self, handler: int) -> None:
+        for each in self._arguments:
+            self._call(symbols.ADD_ARGUMENT, handler, each.MType, c_void_p(each.MPtr), each.MSize, each.MIndex)
 
     def _hand_over_kernel(self, handler: int, get_kernel_name: str) -> None:
         """The handler takes over our reference to the kernel, and its name is constructed in place."""

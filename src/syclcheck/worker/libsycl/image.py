@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from ctypes import Structure, c_int32, c_size_t, c_uint8, c_uint16, c_void_p, sizeof
 
+from ... import kernels
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from ...knowledge.abis import Abi
     from .itanium import Itanium
 
 SYCL_DEVICE_BINARIES_VERSION = 1
 SYCL_DEVICE_BINARY_OFFLOAD_KIND_SYCL = 4
-SYCL_DEVICE_BINARY_TYPE_SPIRV = 2
+SYCL_DEVICE_BINARY_TYPE_NATIVE, SYCL_DEVICE_BINARY_TYPE_SPIRV = 1, 2
 
 _BEFORE_MANIFEST = (
     ("Version", c_uint16),
@@ -53,21 +57,37 @@ class DeviceBinaries(Structure):
     )
 
 
-def binaries_for(cxx: Itanium, abi: Abi, spirv: bytes, kernel_name: str) -> c_void_p:
-    """What __sycl_register_lib takes, for one image with one kernel."""
-    code = cxx.address_of(spirv)
-    entry = cxx.address_of(bytes(OffloadEntry(name=cxx.address_of(kernel_name.encode()))))
-    binary = (DeviceBinaryWithManifest if abi.image_has_manifest else DeviceBinary)(
+class Image:
+    """The probe kernel in the form that one kind of device takes."""
+
+    def __init__(self, file: str, target: bytes, binary_type: int, ending: bytes = b"") -> None:
+        self.file, self.target, self.binary_type, self.ending = file, target, binary_type, ending
+
+
+SPIRV = Image("probe.spv", b"spir64", SYCL_DEVICE_BINARY_TYPE_SPIRV)
+PTX = Image("probe.ptx", b"nvptx64", SYCL_DEVICE_BINARY_TYPE_NATIVE, ending=b"\0")  # CUDA reads it as a C string.
+
+
+def binaries_for(cxx: Itanium, abi: Abi, images: Sequence[Image]) -> c_void_p:
+    """What __sycl_register_lib takes."""
+    records = b"".join(bytes(_record_of(cxx, abi, image)) for image in images)
+    binaries = DeviceBinaries(SYCL_DEVICE_BINARIES_VERSION, len(images), cxx.address_of(records))
+    return c_void_p(cxx.address_of(bytes(binaries)))
+
+
+def _record_of(cxx: Itanium, abi: Abi, image: Image) -> Structure:
+    code = kernels.read(image.file) + image.ending
+    start = cxx.address_of(code)
+    entry = cxx.address_of(bytes(OffloadEntry(name=cxx.address_of(kernels.KERNEL_NAME.encode()))))
+    return (DeviceBinaryWithManifest if abi.image_has_manifest else DeviceBinary)(
         Version=abi.image_version,
         Kind=SYCL_DEVICE_BINARY_OFFLOAD_KIND_SYCL,
-        Format=SYCL_DEVICE_BINARY_TYPE_SPIRV,
-        DeviceTargetSpec=cxx.address_of(b"spir64"),
+        Format=image.binary_type,
+        DeviceTargetSpec=cxx.address_of(image.target),
         CompileOptions=cxx.address_of(b""),
         LinkOptions=cxx.address_of(b""),
-        BinaryStart=code,
-        BinaryEnd=code + len(spirv),
+        BinaryStart=start,
+        BinaryEnd=start + len(code),
         EntriesBegin=entry,
         EntriesEnd=entry + sizeof(OffloadEntry),
     )
-    binaries = DeviceBinaries(SYCL_DEVICE_BINARIES_VERSION, 1, cxx.address_of(bytes(binary)))
-    return c_void_p(cxx.address_of(bytes(binaries)))

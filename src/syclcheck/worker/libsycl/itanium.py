@@ -64,6 +64,9 @@ class Itanium:
         self._library = library
         self._kept_alive: list[object] = []
 
+    def exports(self, symbol: str) -> bool:
+        return hasattr(self._library, symbol)
+
     def construct(self, symbol: str, *arguments: object) -> Object:
         """Calls a constructor, or a function that returns an object: both take the object's space first."""
         self._kept_alive.append(result := Object())

@@ -25,12 +25,14 @@ GET_BACKEND = f"{_CONST}8platform11get_backendEv"
 GET_DEVICES = f"{_CONST}8platform11get_devicesENS0_4info11device_typeE"
 DEFAULT_DEVICE = f"{_SYCL}6deviceC1Ev"
 GET_NATIVE = f"{_CONST}6device9getNativeEv"
+CAN_ACCESS_PEER = f"{_SYCL}6device26ext_oneapi_can_access_peerERKS1_NS0_3ext6oneapi11peer_accessE"
 SPLIT_EQUALLY = f"{_SUB_DEVICES}4230EEESt6vectorIS1_SaIS1_EEm"
 SPLIT_BY_AFFINITY = f"{_SUB_DEVICES}4232EEESt6vectorIS1_SaIS1_EENS3_25partition_affinity_domainE"
 CONTEXT = f"{_SYCL}7contextC1E{_devices('3')}{_PROPERTIES}"
 QUEUE = f"{_SYCL}5queueC1ERKNS0_7contextERKNS0_6deviceE{_PROPERTIES}"
 FREE = f"{_SYCL}4freeEPvRKNS0_5queueE{_LOCATION}"
 MEMCPY = f"{_SYCL}5queue6memcpyEPvPKvm{_LOCATION}"
+MEMSET = f"{_SYCL}5queue6memsetEPvim{_LOCATION}"
 WAIT_AND_THROW = f"{_SYCL}5queue20wait_and_throw_proxyE{_LOCATION}"
 
 REGISTER_LIB = "__sycl_register_lib"
@@ -65,14 +67,26 @@ SUBMIT_2026 = (
     "RKNS2_13code_locationEb"
 )
 ADD_ARGUMENT = f"{_HANDLER}6addArgENS0_6detail19kernel_param_kind_tEPvii"
+RANGE_ROUNDING_SETTINGS = f"{_HANDLER}24GetRangeRoundingSettingsERmS2_S2_"
+SET_HOST_TASK_2025 = f"{_HANDLER}11SetHostTaskEOSt8functionIFvvEE"
+SET_HOST_TASK_2026 = f"{_HANDLER}11SetHostTaskESt8functionIFvvEE"
 EXTRACT_ARGUMENTS = f"{_HANDLER}18extractArgsAndReqsEv"
 SET_KERNELS_BUNDLE_2024 = f"{_HANDLER}22setHandlerKernelBundleENS0_6kernelE"
 GET_KERNEL_NAME_2024 = f"{_HANDLER}13getKernelNameB5cxx11Ev"
 GET_KERNEL_NAME_2025 = f"{_HANDLER}13getKernelNameEv"
 SET_RANGE_2025 = f"{_HANDLER}26setNDRangeDescriptorPaddedENS0_5rangeILi3EEEbi"
-SET_TYPE_2025 = f"{_HANDLER}7setTypeENS0_6detail6CGTypeE"
+SET_TYPE = f"{_HANDLER}7setTypeENS0_6detail6CGTypeE"
 SET_KERNEL_2026 = f"{_HANDLER}19setDeviceKernelInfoEONS0_6kernelE"
 SET_RANGE_2026 = f"{_HANDLER}20setNDRangeDescriptorENS0_6detail16nd_range_view_v113nd_range_viewEb"
+
+BUFFER = (
+    f"{_SYCL}6detail12buffer_plainC1EPvmm{_PROPERTIES}St10unique_ptrINS1_19SYCLMemObjAllocatorESt14default_deleteIS8_EE"
+)
+ACCESSOR = f"{_SYCL}6detail16AccessorBaseHostC1ENS0_2idILi3EEENS0_5rangeILi3EEES6_NS0_6access4modeEPviimb{_PROPERTIES}"
+ASSOCIATE_WITH_HANDLER = (
+    f"{_SYCL}6detail20associateWithHandlerERNS0_7handlerEPNS1_16AccessorBaseHostENS0_6access6targetE"
+)
+HANDLER_MEMCPY = f"{_HANDLER}6memcpyEPvPKvm"
 
 # The namespace of each kind of information, and the place by which a name refers back to sycl::detail after it.
 _STANDARD_INFO = ("4info", 6)

@@ -1,0 +1,55 @@
+"""A sycl::buffer that two GPUs use in turn."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from ...advice.steps import fix, set_variables
+from ...model.failure import Failure
+from ...model.plan import Experiment
+from ...model.results import Attempt
+from ...phrases import listed
+from ..check import LLVM, Check, Verdict, github
+from ..controls import against_controls, nothing_to_test
+from ..problems import broken, unshared
+from ..scope import Scope
+from ..wording import what_happened
+
+
+def multi_gpu_buffer(scope: Scope) -> Iterator[Verdict]:
+    """The control is each GPU in a context of its own."""
+    for result in scope.experiments.buffers:
+        gpus = result.together.context
+        passed = Verdict("pass", f"A sycl::buffer passes from {gpus[0]} to {gpus[1]}.", devices=gpus)
+        yield against_controls(
+            scope, result.together, result.alone, passed=passed, failed=partial(_stuck, result.together)
+        )
+    if not scope.experiments.buffers:
+        yield nothing_to_test(
+            scope, "oneAPI 2025 or later, and two Level Zero GPUs with no direct access to each other"
+        )
+
+
+def _stuck(together: Attempt, fault: Failure) -> Verdict:
+    summary = f"A sycl::buffer works on each GPU alone, but not when {listed(together.context)} use it in turn."
+    fixes = [fix("Give each GPU a context of its own, or use pointers (USM) in place of buffers.")]
+    if (retry := together.other_adapter) and retry.ok:
+        fixes.insert(0, fix("Use the other Level Zero adapter:", *set_variables(retry.variables), tried=True))
+    about = unshared(together) or broken(together.context)
+    return Verdict("broken", summary, [f"The test {what_happened(fault)}"], fixes, together.context, about=about)
+
+
+MULTI_GPU_BUFFER = Check(
+    id="multi-gpu-buffer",
+    title="A sycl::buffer fails on the second of two GPUs",
+    symptom="UR_RESULT_ERROR_UNSUPPORTED_FEATURE (44) after 'Enqueue process failed', or 'p2p is not accessible'.",
+    cause="The Level Zero V2 adapter cannot move a buffer between GPUs that have no direct access to each other.",
+    fix="Set SYCL_UR_USE_LEVEL_ZERO_V2=0, or give each GPU a context of its own.",
+    links=github("intel/llvm#22010"),
+    affects="Programs that use one sycl::buffer on several GPUs. Those that use only pointers (USM) are not affected.",
+    project=LLVM,
+    experiments=(Experiment.BUFFER,),
+    on_machine=multi_gpu_buffer,
+    signs={r"p2p is not accessible": 92, r"Enqueue process failed\W+.*UNSUPPORTED_FEATURE": 60},
+)
