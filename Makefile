@@ -1,9 +1,13 @@
 # Everything goes into an environment of its own: the `runtime` extra replaces the SYCL runtime wherever it is installed.
 PYTHON ?= python3
 ENV := .syclcheck-env
+ifneq ($(words $(CURDIR)),1)
+# Intel's CPU driver does not work from a path with a space.
+ENV := $(HOME)/.cache/syclcheck-env-$(firstword $(shell pwd | cksum))
+endif
 BIN := $(ENV)/bin
 
-.PHONY: probe unit test lint lab benchmark docs record kernel
+.PHONY: probe unit test lint lab benchmark docs record releases kernel
 
 probe: $(ENV)/has-runtime
 	@$(BIN)/syclcheck probe $(ARGS)
@@ -33,6 +37,10 @@ docs: $(ENV)/has-dev
 record: $(ENV)/has-dev
 	$(BIN)/python -m tests.lab.rig.build
 	$(BIN)/python -m tests.lab.rig.record $(ARGS)
+
+releases: $(ENV)/has-dev
+	$(BIN)/python -m tests.lab.rig.build
+	$(BIN)/python -m tests.lab.rig.releases
 
 # Old drivers take only SPIR-V 1.0. ocloc writes 1.4 for no other reason than that it lists local memory as an input.
 kernel:

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from tests.lab.rig.sandbox import A770, B580, CONTROLS, ICPX, MAX1550, UHD770, controls_for, wheel
-from tests.lab.rig.setups import faulty_pocl
+from tests.lab.rig.setups.table import faulty_pocl
 from tests.support.wheels import RELEASES, WITH_DEVICE0_DEFECT
 
 STATUS_OF_CONTROL = {0: "pass", 1: "fail", 77: "skip"}

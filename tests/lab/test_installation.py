@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.lab.rig.setups import own_root
+from tests.lab.rig.setups.table import own_root
 from tests.support.command import clean_environment, execute
 from tests.support.wheels import LAB, PROJECT, run
 

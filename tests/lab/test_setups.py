@@ -5,6 +5,12 @@ import shlex
 import pytest
 
 from tests.lab.rig.setups import SETUPS
+from tests.lab.rig.setups.untidy import UNTIDY
+
+
+def after_pasting(sandbox, commands, setup):
+    again = shlex.join(["python3", "-m", "syclcheck", *setup.arguments])
+    return sandbox.run("bash", "-ec", "\n".join(["{", *commands, "} >&2", again]))
 
 
 @pytest.mark.parametrize("name", SETUPS)
@@ -13,10 +19,15 @@ def test_setup(lab, scratch, name):
     sandbox = setup.build(scratch)
     result = sandbox.syclcheck(*setup.arguments)
     assert result.problems == setup.problems
-    if not setup.mended_by_commands:
-        return
-    commands = result.report["findings"][0]["commands"]
-    again = shlex.join(["python3", "-m", "syclcheck", *setup.arguments])
-    mended = sandbox.run("bash", "-ec", "\n".join(["{", *commands, "} >&2", again]))
-    assert mended.problems == []
-    assert mended.report["devices"]
+    assert result.status == 0 or name not in UNTIDY
+
+    first = result.report["findings"][0]
+    for finding in result.report["findings"]:
+        is_the_whole_cure = setup.mended_by_commands and finding is first
+        if not finding["fix_tried"] and not is_the_whole_cure:
+            continue
+        mended = after_pasting(sandbox, finding["commands"], setup)
+        assert finding["summary"] not in [each["summary"] for each in mended.report["findings"]]
+        assert (finding["check"], finding["status"]) not in mended.problems
+        assert mended.report["devices"]
+        assert mended.problems == [] or not is_the_whole_cure

@@ -4,6 +4,7 @@ import importlib
 
 import pytest
 
+from syclcheck import kernels
 from syclcheck.collect.pool import checked_reply
 from syclcheck.model.devices import Device
 from syclcheck.worker import protocol
@@ -26,3 +27,8 @@ def test_what_a_worker_tells_of_a_device_has_a_field():
 @pytest.mark.parametrize("reply", [{}, {"txet": ""}, {"text": "", "more": 1}])
 def test_a_reply_with_other_keys_is_our_error(reply):
     assert checked_reply(protocol.OCLOC_VERSION, reply).kind == "error"
+
+
+def test_the_kernel_is_spirv_that_old_drivers_take():
+    magic, version = memoryview(kernels.read("probe.spv")).cast("I")[:2]
+    assert (magic, version) == (0x07230203, 0x00010000)

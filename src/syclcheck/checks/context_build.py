@@ -34,7 +34,9 @@ def context_build(scope: Scope) -> Iterator[Verdict]:
     alone = _faults([attempt for attempt in on_drivers if not attempt.is_shared], blamed=())
     shared = _faults([attempt for attempt in on_drivers if attempt.is_shared], _devices_of(scope, alone))
     blamed = _devices_of(scope, [*alone, *shared])
-    in_sycl = _faults([*_not_explained_by_controls(results.queue_runs or ()), *results.round_trips], blamed)
+    parts_of_the_failing = [part.id for part in scope.stand_ins if scope.fails(part.parent or "")]
+    unexplained = [*_not_explained_by_controls(results.queue_runs or ()), *results.round_trips]
+    in_sycl = _faults(unexplained, {*blamed, *parts_of_the_failing})
 
     verdicts = [_drivers_fault(scope, alike) for alike in _grouped(scope, [*alone, *shared])]
     verdicts += [_sycls_fault(scope, alike, through_sycl) for alike in _grouped(scope, in_sycl)]

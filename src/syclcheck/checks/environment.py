@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from ..advice.steps import Fix, fix, set_variables, unregister
 from ..knowledge.variables import LIBRARY_PATH
-from ..model.cure import Change, Elimination
+from ..model.cure import Change, DeviceKind, Elimination
 from ..model.plan import Experiment
 from ..phrases import capitalised, counted, listed
 from .check import Check, Verdict
@@ -39,7 +39,7 @@ def _culprit(scope: Scope, search: Elimination) -> Verdict:
         effect = f"{'breaks' if is_one else 'break'} {listed(scope.device(each).label for each in search.mended)}"
         symptom = f"As things are, the test {what_happened(scope.outcomes[search.mended[0]])}"
     else:
-        kinds = listed(KIND_NAMES.get(kind.type, "any device") for kind in search.goal.listed)
+        kinds = listed(_in_words(scope, kind) for kind in search.goal.listed)
         effect = f"{'keeps' if is_one else 'keep'} SYCL from listing {kinds}"
         failure = scope.listing.failure if scope.listing else None
         symptom = f"As things are, SYCL {what_happened(failure)}" if failure else ""
@@ -54,6 +54,11 @@ def _culprit(scope: Scope, search: Elimination) -> Verdict:
         search.mended,
         explains=_follows(scope, search),
     )
+
+
+def _in_words(scope: Scope, kind: DeviceKind) -> str:
+    is_listed_otherwise = kind.backend != "*" and any(device.type == kind.type for device in scope.devices)
+    return KIND_NAMES.get(kind.type, "any device") + f" on {kind.backend}" * is_listed_otherwise
 
 
 def _named(change: Change) -> str:

@@ -59,16 +59,16 @@ class Policy:
         self._has_main_gpu = any(map(_is_main_gpu, scope.devices))
 
     def status_of(self, verdict: Verdict) -> Status:
-        status = self._for_the_jobs_runtime(verdict)
-        return FOR_A_BYSTANDER.get(status, status) if self._scope.is_bystander else status
-
-    def _for_the_jobs_runtime(self, verdict: Verdict) -> Status:
+        """For the programs that use this runtime."""
         if verdict.claim in ("note", "pass", "skip"):
             return WITH_NO_DEVICE[verdict.claim]
         if verdict.devices:
             return min((self.status_on(device, verdict.claim) for device in verdict.devices), key=WORST_FIRST.index)
         is_in_need = self._short_of or self._scope.no_usable_device
         return "fail" if verdict.claim in ("missing", "limit") and is_in_need else WITH_NO_DEVICE[verdict.claim]
+
+    def for_the_job(self, status: Status) -> Status:
+        return FOR_A_BYSTANDER.get(status, status) if self._scope.is_bystander else status
 
     def status_on(self, device_id: str, claim: Claim) -> Status:
         scope = self._scope
@@ -113,7 +113,7 @@ class Policy:
         if any(backend in GPU_BACKENDS for backend in absent.backends):
             return not self._has_main_gpu and not any(gpu.discrete for gpu in scope.lost_gpus)
         # Where the GPU is what went missing, a CPU in its place is not what the job needs.
-        return not scope.devices and not scope.lost_gpus and scope.tests_sycl
+        return not scope.known and not scope.lost_gpus and scope.tests_sycl
 
     def _of_a_loss(self, absent: Absent) -> Status:
         """For a device that the job could do without."""

@@ -101,10 +101,10 @@ class _Judgement:
         for verdict in [self._unless_it_follows(verdict) for verdict in verdicts]:
             status = self._policy.status_of(verdict)
             self._account_for([*verdict.about, *verdict.explains, *self._implied(check, status)], check)
-            verdict = (
-                _with_remedy(self._scope, verdict) if status in PROBLEM_STATUSES else replace(verdict, remedies=())
-            )
-            self._concluded.append(Concluded(check.id, verdict, status))
+            # What would mend a bystander was not tried on the job's own runtime, and could break that.
+            needs_a_remedy = status in PROBLEM_STATUSES and not self._scope.is_bystander
+            verdict = _with_remedy(self._scope, verdict) if needs_a_remedy else replace(verdict, remedies=())
+            self._concluded.append(Concluded(check.id, verdict, self._policy.for_the_job(status)))
 
     def _unless_it_follows(self, verdict: Verdict) -> Verdict:
         if not verdict.about or not all(problem in self._causes for problem in verdict.about):

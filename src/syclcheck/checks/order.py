@@ -17,6 +17,7 @@ from .setup import (
     devices,
     filters,
     gpu_driver,
+    install_path,
     kernel_driver,
     other_vendors,
     registration,
@@ -57,6 +58,7 @@ FILTERS = (
 )
 # Whether the devices work. What would make a later experiment fail comes before it.
 BEHAVIOUR = (
+    install_path.SPACE_IN_PATH,
     v2_adapter.LEVEL_ZERO_V2,
     shared_context.MULTI_GPU_CONTEXT_REGRESSION,
     context_build.CONTEXT_BUILD,

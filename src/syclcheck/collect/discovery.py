@@ -86,7 +86,9 @@ class Inventory:
     def spec_below_sycl(self) -> WorkerSpec:
         """A driver may rely on the compiler's libraries, which SYCL has loaded by the time it starts the driver."""
         loaded = {os.path.basename(path): path for path in (self.sycl.loaded if self.sycl else ())}
-        return self.spec.preloading([*self.spec.preload, *(loaded[n] for n in COMPILER_LIBRARIES if n in loaded)])
+        # Level Zero's handle tracking is no part of the driver, and refuses every synchronous command list.
+        spec = self.spec.with_variables({"ZE_ENABLE_HANDLE_LIFETIME": None})
+        return spec.preloading([*self.spec.preload, *(loaded[n] for n in COMPILER_LIBRARIES if n in loaded)])
 
     @property
     def _known_to_sycl(self) -> list[Device]:

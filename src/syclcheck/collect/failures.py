@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from msgspec.structs import replace
 
 from ..model.failure import Failure, FailureKind, Step
@@ -45,5 +47,7 @@ def placed(failure: Failure, step: Step, library: str) -> Failure:
 
 
 def _last_words(output: str) -> str:
+    # A trace writes a call's name before the call, so what a driver prints as it dies is on that same line.
+    output = re.sub(r"(?m)^ *---> ur[A-Za-z0-9]+?(?=Abort was called|terminate called)", "", output)
     lines = [line for line in output.splitlines() if line.strip() and not line.lstrip(" ").startswith(TRACE_STARTS)]
     return last_lines("\n".join(lines[-MESSAGE_LINES_KEPT:]), MESSAGE_CHARACTERS_KEPT)

@@ -17,7 +17,6 @@ COLUMNS = {
     "from source": ("source-build",),
     "SYCL launch": ("queue-launch",),
     "SYCL copy": ("round-trip",),
-    "shared buffer": ("buffer",),
     "peer copy": ("copy",),
 }
 # Worst first.
@@ -73,7 +72,8 @@ def matrix(report: Report, runtime: str | None) -> list[list[str]]:
 
 
 def _cell(device: ReportedDevice, trials: Sequence[Trial]) -> str:
-    if device.works and trials[0].experiment == "queue-launch":  # If need be, from a bundle of its own.
+    is_launch = trials[0].experiment == "queue-launch" and device.takes_probe_kernel
+    if is_launch and device.works:  # If need be, from a bundle of its own.
         return CELLS["ok"]
     outcomes = {"skipped"}
     for trial in trials:

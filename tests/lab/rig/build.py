@@ -17,6 +17,7 @@ SHIMS = HERE / "shims"
 TOOLS = {"mmdebstrap": "mmdebstrap", "bwrap": "bubblewrap", "g++": "g++", "git": "git", "zsh": "zsh", "fish": "fish"}
 DRIVER_PACKAGES = "intel-ocloc,intel-opencl-icd,libze-intel-gpu1,libze1,libze-dev,opencl-c-headers,python3,g++"
 OLD_PACKAGES = "intel-opencl-icd,libze1,libstdc++6"
+NEIGHBOURS = "mesa-opencl-icd,pocl-opencl-icd"  # Clover, rusticl and PoCL 3.1.
 CPU_DRIVER = "intel-opencl-rt==2026.2.1", "intel-cmplr-lib-rt==2026.2.1"
 DPNP = "dpnp==0.20.*", "intel-sycl-rt==2026.2.1"
 ONEDPL = ("2022.6.1", "2022.7.0")
@@ -56,6 +57,7 @@ def debian_roots():
     for name, suite, variant, packages in (
         ("root", "forky", "essential", DRIVER_PACKAGES),
         ("old-root", "bookworm", "extract", OLD_PACKAGES),
+        ("neighbours", "bookworm", "extract", NEIGHBOURS),
     ):
         with once(name, packages) as folder:
             if folder:
@@ -127,11 +129,17 @@ def shims():
             library(["gcc"], "unlike_gpus.c", "-Wl,--no-as-needed", f"{LIBRARIES}/libze_intel_gpu.so.1")
             library(cxx, "executing_level_zero.cpp", linked, "/lab/shims/unlike_gpus.so")
             library(cxx, "executing_opencl.cpp", linked)
-            old = folder / "old-ocloc"
-            old.mkdir()
-            for library in (LAB / f"old-root{LIBRARIES}").glob("lib*.so*"):
-                if library.name == "libocloc.so" or not (ROOT / LIBRARIES[1:] / library.name).exists():
-                    (old / library.name).symlink_to(library)
+            link_what_the_root_lacks("old-root", folder / "old-ocloc", "libocloc.so")
+            link_what_the_root_lacks("neighbours", folder / "neighbours")
+
+
+def link_what_the_root_lacks(source, folder, *also):
+    """Makes a folder for LD_LIBRARY_PATH, by which Debian 12's libraries load in the lab's root."""
+    folder.mkdir()
+    for library in (LAB / source).glob("**/x86_64-linux-gnu/lib*.so*"):
+        if library.name in also or not (ROOT / LIBRARIES[1:] / library.name).exists():
+            (folder / library.name).unlink(missing_ok=True)
+            (folder / library.name).symlink_to(library)
 
 
 def controls():

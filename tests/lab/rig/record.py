@@ -1,4 +1,4 @@
-"""Records fixtures/, the table of releases in the docs and the README's picture from real runs: `make record`.
+"""Records fixtures/ and the README's picture from real runs: `make record`.
 
 Given the names of set-ups, it records only those.
 """
@@ -12,9 +12,9 @@ from rich.console import Console
 from rich.text import Text
 
 from tests.lab.rig import fixtures
-from tests.lab.rig.sandbox import B580, CONTROLS, UHD770, Sandbox
+from tests.lab.rig.sandbox import B580, UHD770, Sandbox
 from tests.lab.rig.setups import SETUPS
-from tests.support.wheels import PROJECT, RELEASES
+from tests.support.wheels import PROJECT
 
 PICTURED = "--select", "context-build,device0-only-build,ocloc-mixed-gpus"
 
@@ -22,20 +22,6 @@ PICTURED = "--select", "context-build,device0-only-build,ocloc-mixed-gpus"
 def record_fixtures(names):
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(fixtures.record, names))
-
-
-def record_release_table():
-    machine = Sandbox().with_cards(B580, UHD770)
-    lines = [f"| intel-sycl-rt | libsycl says | {' | '.join(CONTROLS)} |", "|---" * (len(CONTROLS) + 2) + "|"]
-    for release in RELEASES:
-        result = machine.using(release).probe()
-        controls = {check: {0: "pass", 1: "fail"}.get(machine.control(check, release).status) for check in CONTROLS}
-        cells = [f"{result.finding(check)['status']} / {controls[check]}" for check in CONTROLS]
-        lines.append(f"| {release} | {result.report['runtimes'][0]['version']} | {' | '.join(cells)} |")
-    ocloc = result.trials("ocloc-version")[0]["message"]
-    page = PROJECT / "docs/releases.md"
-    measured = "\n".join([*lines, "", f"Driver and ocloc: {ocloc}."])
-    page.write_text(re.sub(r"(?s)\| intel-sycl-rt \|.*?Driver and ocloc: \S+", measured, page.read_text()))
 
 
 def record_picture():
@@ -54,5 +40,4 @@ def record_picture():
 if __name__ == "__main__":
     record_fixtures(sys.argv[1:] or SETUPS)
     if not sys.argv[1:]:
-        record_release_table()
         record_picture()

@@ -1,13 +1,18 @@
 """Following the advice must lose nothing, and reach no further than the problem."""
 
 import pytest
+from msgspec.structs import replace
 
+from syclcheck.checks import order
+from syclcheck.checks.judge import Selection, remedies_to_try
+from syclcheck.model.cure import TriedFix
 from syclcheck.model.devices import Device, Icd
 from syclcheck.model.host import Host
 from syclcheck.model.results import Experiments
 from syclcheck.model.runtime import Runtime
-from syclcheck.model.snapshot import RuntimeFacts, SyclListing, TriedFix
+from syclcheck.model.snapshot import RuntimeFacts
 from tests.support.recorded import edited, judged, recorded, snapshot
+from tests.unit.checks.edits import ERROR
 
 
 def with_variables(facts, **variables):
@@ -16,6 +21,15 @@ def with_variables(facts, **variables):
 
 def commands(facts, check):
     return [command for finding in judged(facts) if finding.check == check for command in finding.commands]
+
+
+def remedies(facts):
+    everything = Selection(check_ids=tuple(order.BY_ID))
+    return [
+        remedy.variables
+        for proposed in remedies_to_try(replace(facts, runtimes=facts.runtimes[:1]), everything)
+        for remedy in proposed
+    ]
 
 
 def named_in_the_variable(*libraries):
@@ -38,29 +52,29 @@ def test_commands_on_one_variable_do_not_undo_each_other(entries):
 
 def test_what_is_preloaded_stays():
     facts = with_variables(snapshot("condas-old-libstdcxx"), LD_PRELOAD="/opt/libtcmalloc.so")
-    assert commands(facts, "old-libstdcxx")[0].endswith("libstdc++.so.6:/opt/libtcmalloc.so")
+    assert remedies(facts)[0]["LD_PRELOAD"].endswith("libstdc++.so.6:/opt/libtcmalloc.so")
 
 
 @pytest.mark.parametrize(
-    ("variables", "command"),
+    ("variables", "remedy"),
     [
-        ({"LD_PRELOAD": "/opt/libtcmalloc.so /other/libur_loader.so"}, "export LD_PRELOAD=/opt/libtcmalloc.so"),
+        ({"LD_PRELOAD": "/opt/libtcmalloc.so /other/libur_loader.so"}, {"LD_PRELOAD": "/opt/libtcmalloc.so"}),
         (
             {"LD_PRELOAD": "libz.so", "UR_ADAPTERS_FORCE_LOAD": "/other/libur_loader.so.0"},
-            "unset UR_ADAPTERS_FORCE_LOAD",
+            {"UR_ADAPTERS_FORCE_LOAD": None},
         ),
     ],
 )
-def test_only_the_entry_that_mixes_runtimes_goes(variables, command):
+def test_only_the_entry_that_mixes_runtimes_goes(variables, remedy):
     facts = edited(snapshot("mixed-runtimes"), Host, library_path={})
-    assert commands(with_variables(facts, **variables), "mixed-runtimes") == [command]
+    assert remedies(with_variables(facts, **variables)) == [remedy]
 
 
 def test_a_private_library_is_not_registered_for_everyone():
     private = "/home/u/build/libigdrcl.so"
     facts = edited(snapshot("unregistered-gpu-driver"), Icd, path=private, library=private)
     facts = edited(facts, Device, lambda device: device.hidden_by, driver_library=private)
-    assert commands(facts, "unregistered-icd") == [f"export OCL_ICD_FILENAMES={private}"]
+    assert remedies(facts) == [{"OCL_ICD_FILENAMES": private}]
 
 
 def test_an_obsolete_filter_for_a_gpu_becomes_that_gpus_selector():
@@ -71,14 +85,18 @@ def test_an_obsolete_filter_for_a_gpu_becomes_that_gpus_selector():
     assert commands(facts, "device-filter")[1] == "export ONEAPI_DEVICE_SELECTOR='opencl:1;hip:*'"
 
 
-@pytest.mark.parametrize("name", ["affinity-mask-from-slurm", "selector-whose-correction-picks-nothing"])
-def test_no_command_is_given_that_would_do_harm_or_not_help(name):
-    assert recorded(name).findings[0].commands == ()
+def test_a_schedulers_mask_is_not_unset():
+    assert recorded("affinity-mask-from-slurm").findings[0].commands == ()
 
 
-def test_a_fix_that_only_ends_the_error_is_given_but_not_said_to_work():
-    (finding, *_) = judged(edited(snapshot("mixed-runtimes"), TriedFix, listing=SyclListing()))
-    assert finding.commands == ("export LD_LIBRARY_PATH=/usr/local/lib",)
+@pytest.mark.parametrize("name", ["selector-whose-correction-picks-nothing", "selector-for-a-gpu-that-is-not-there"])
+def test_a_correction_that_leaves_no_device_is_passed_over(name):
+    assert recorded(name).findings[0].commands == ("unset ONEAPI_DEVICE_SELECTOR",)
+
+
+def test_a_fix_that_was_tried_and_failed_is_not_offered():
+    (finding, *_) = judged(edited(snapshot("condas-old-libstdcxx"), TriedFix, failure=ERROR))
+    assert (finding.commands, finding.other_commands, finding.fix_tried) == ((), (), False)
     assert "works" not in finding.fix
 
 

@@ -9,13 +9,12 @@ from msgspec.structs import replace
 from syclcheck import checks
 from syclcheck.checks import order
 from syclcheck.checks.check import Check
-from syclcheck.model.failure import Failure
 from syclcheck.model.host import Host
-from syclcheck.model.results import Device0Result
+from syclcheck.model.results import Bundle, Device0Result
 from syclcheck.model.runtime import Runtime
 from syclcheck.model.snapshot import Snapshot
 from tests.support.recorded import UNLIKE_PAIR, edited, judged, snapshot, statuses
-from tests.unit.checks.edits import CRASH, failing
+from tests.unit.checks.edits import CRASH
 
 
 def test_what_follows_from_a_cause_is_skipped():
@@ -61,16 +60,17 @@ def test_an_unmet_expectation_says_why(name, cause):
     assert any(line.startswith(f"Why ({cause})") for line in finding.evidence)
 
 
-def test_a_control_that_fails_where_the_driver_works_is_our_error_not_the_users_fault():
+@pytest.mark.parametrize(("release", "status"), [("2026.2.1", "warn"), ("2027.0.0", "error"), (None, "error")])
+def test_a_control_that_fails_on_an_unproven_release_may_be_our_fault(release, status):
     (result,) = snapshot("two-cpus").runtimes[0].experiments.device0
     together = replace(result.together, failure=CRASH)
     alone = tuple(replace(together, context=(device,), targets=(device,)) for device in together.context)
-    findings = judged(edited(snapshot("two-cpus"), Device0Result, together=together, alone=alone))
-    assert statuses(findings, "device0-only-build") == ["error"]
+    facts = edited(snapshot("two-cpus"), Device0Result, together=together, alone=alone)
+    assert statuses(judged(edited(facts, Runtime, version=release)), "device0-only-build") == [status]
 
 
-def test_an_unreadable_trace_never_passes():
-    assert statuses(judged(failing("two-cpus", "bundle", Failure("error"))), "device0-only-build") == ["error"]
+def test_with_no_trace_and_no_launch_that_could_show_it_the_device0_check_does_not_pass():
+    assert statuses(judged(edited(snapshot("two-cpus"), Bundle, built_for=None)), "device0-only-build") == ["skip"]
 
 
 def test_the_fix_upgrades_what_pins_the_runtime():
@@ -88,4 +88,4 @@ def test_every_check_that_is_defined_has_its_place_in_the_order():
 
 def test_every_kind_of_failure_can_be_explained():
     without_signs = {check.id for check in order.ALL if not check.signs}
-    assert without_signs == {"devices-found", "context-build", "device-identity", "expectations"}
+    assert without_signs == {"devices-found", "context-build", "device-identity", "environment", "expectations"}

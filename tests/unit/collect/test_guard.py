@@ -11,7 +11,7 @@ FIRST_ON_OPENCL = Device(id="opencl:0", backend="opencl", type="gpu", physical_i
 def guard_after(kind, *contexts):
     guard = DeviceGuard()
     for devices in contexts:
-        guard.note(devices, Failure(kind))
+        guard.note(devices, "bundle", Failure(kind))
     return guard
 
 

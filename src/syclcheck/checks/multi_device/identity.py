@@ -9,6 +9,7 @@ from ...model.plan import Experiment
 from ...phrases import listed
 from ..check import LLVM, Check, Verdict
 from ..controls import against_controls
+from ..problems import broken
 from ..scope import Scope
 from ..setup.devices import census
 from ..wording import what_happened
@@ -26,7 +27,9 @@ def device_identity(scope: Scope) -> Iterator[Verdict]:
         worst,
         controls=(),
         passed=_consistent(scope),
-        failed=lambda fault: Verdict("broken", f"Comparing devices {what_happened(fault)}", devices=worst.context),
+        failed=lambda fault: Verdict(
+            "broken", f"Comparing devices {what_happened(fault)}", devices=worst.context, about=broken(worst.context)
+        ),
     )
 
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from ...phrases import listed
 from ..check import Check, Verdict
-from ..problems import LISTING_DIED, RUNTIME_UNUSABLE, broken, unloadable
+from ..problems import LISTING_DIED, broken, unloadable
 from ..scope import Scope
+from .runtime import load_failure
 
 
 def damaged_library(scope: Scope) -> Iterator[Verdict]:
@@ -16,9 +17,11 @@ def damaged_library(scope: Scope) -> Iterator[Verdict]:
         if scope.runtime and scope.runtime.loaded:
             yield Verdict("pass", "No library that was loaded is cut short.")
         return
+    if load_failure(scope):
+        return  # runtime-not-found names the files.
     failing = [device.id for device in scope.devices if scope.fails(device.id)]
     loads = [*scope.driver_loads, *scope.discovery.adapters, *scope.experiments.compiler_loads]
-    follows = [RUNTIME_UNUSABLE, LISTING_DIED, *unloadable(loads), *broken(failing)]
+    follows = [LISTING_DIED, *unloadable(loads), *broken(failing)]
     follows += [gpu.problem for gpu in scope.all_lost]
     breaks_programs = failing or (scope.listing and scope.listing.fault)
     yield Verdict(

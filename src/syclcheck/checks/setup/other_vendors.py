@@ -59,7 +59,8 @@ def _first_broken_link(scope: Scope, vendor: Vendor, gpus: list[LostGpu]) -> Ver
         )
         return lost(gpus, f"{vendor.name}'s driver does not start", [driver.library, driver.fault.message], [advice])
     if keeper := _keeper(scope, vendor, gpus):
-        return replace(lost(gpus, f"it is withheld by {keeper}"), claim="limit")
+        advice = fix(f"If this job should have it, change what {keeper} gives the job.")
+        return replace(lost(gpus, f"it is withheld by {keeper}", fixes=[advice]), claim="limit")
     failure = scope.listing.failure if scope.listing else None
     if failure:
         return lost(gpus, "SYCL stops when it is asked for its devices", [what_happened(failure)], [installing])

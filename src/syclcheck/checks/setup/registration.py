@@ -49,7 +49,7 @@ def icd_crash(scope: Scope) -> Iterator[Verdict]:
 
 
 def _takes_listings_down(scope: Scope, driver: DriverListing, icd: Icd | None) -> Verdict:
-    is_avoided = bool(scope.listing and scope.listing.ok)
+    is_avoided = bool(scope.listing and scope.listing.ok and (scope.devices or SELECTOR in scope.variables))
     without_it = scope.discovery.without_dying_drivers
     works_without = bool(without_it and without_it.as_set.ok)
     is_the_only_one = sum(load.died for load in scope.driver_loads) == 1 and bool(scope.devices)

@@ -31,7 +31,7 @@ GET_A_RUNTIME = (
 )
 
 
-def _load_failure(scope: Scope) -> Failure | None:
+def load_failure(scope: Scope) -> Failure | None:
     """Why libsycl itself did not load."""
     fault = scope.listing.fault if scope.listing else None
     is_libsycl = fault and scope.runtime and fault.library == os.path.basename(scope.runtime.path)
@@ -99,7 +99,7 @@ def _too_old_for(scope: Scope, victims: list[LibraryLoad]) -> Verdict:
     assert lack
     needed_by = os.path.basename(lack["by"])
     reason = f"the libstdc++ that this environment loads lacks {lack['version']}, which {needed_by} needs"
-    explains = [*([RUNTIME_UNUSABLE] if _load_failure(scope) else []), *unloadable(victims)]
+    explains = [*([RUNTIME_UNUSABLE] if load_failure(scope) else []), *unloadable(victims)]
     verdict = replace(lost(scope.lost_gpus, reason, messages), explains=explains)
     if not scope.lost_gpus and (failing := _failing(scope)):  # The driver loads its compiler only at the first build.
         verdict = replace(verdict, claim="broken", devices=failing, explains=[*explains, *broken(failing)])
@@ -123,10 +123,12 @@ def runtime_not_found(scope: Scope) -> Iterator[Verdict]:
         yield _no_runtime(scope)
     elif runtime.untestable:
         yield Verdict("skip", f"SYCL was not tested: {runtime.untestable}.")
-    elif failure := _load_failure(scope):
+    elif failure := load_failure(scope):
         advice = fix("Reinstall the runtime, with the packages that it depends on.")
+        damage = [f"{file} is cut short." for file in scope.discovery.damaged_files]
+        evidence = [*damage, load_error(Outcome(failure=failure))]
         folders = scope.discovery.libsycl.folders_with_missing if scope.discovery.libsycl else ()
-        verdict = Verdict("broken", f"{runtime.path} does not load.", [load_error(Outcome(failure=failure))], [advice])
+        verdict = Verdict("broken", f"{runtime.path} does not load.", evidence, [advice])
         verdict = replace(verdict, remedies=with_library_folders(scope, folders))
         yield replace(verdict, about=[RUNTIME_UNUSABLE], explains=_everything_lost(scope))
     elif runtime.needs_activation:

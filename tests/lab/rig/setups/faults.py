@@ -1,90 +1,33 @@
-"""Every set-up that the lab builds, healthy and broken, with the problems that syclcheck must find in it.
-
-The lab's tests run each one live. `make record` saves the facts of each to fixtures/setups, for the unit tests.
-"""
+"""Healthy machines, and one that is broken for each check."""
 
 import shutil
-from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
 
-from tests.lab.rig.machines import RENDER_GID, Machine, copy_of_wheel, remove
-from tests.lab.rig.sandbox import A770, B580, GPU_OPENCL, ICPX, LIBRARIES, MAX1550, POCL, ROOT, UHD770, Sandbox, wheel
+from tests.lab.rig.machines import RENDER_GID, Machine, copy_of_wheel
+from tests.lab.rig.sandbox import A770, B580, GPU_OPENCL, ICPX, LIBRARIES, MAX1550, UHD770, wheel
+from tests.lab.rig.setups.table import (
+    CARD,
+    CPU_MACHINE,
+    IGPU,
+    LAB_ROOT,
+    LIST,
+    OLD_LIBRARIES,
+    PROBE,
+    SECOND_B580,
+    add,
+    cards,
+    faulty_pocl,
+    gpus,
+    idle_gpu,
+    in_docker,
+    only,
+    own_root,
+    root_without,
+    setup,
+    under_wsl,
+    wheel_without,
+)
 from tests.support import tiny_driver
 from tests.support.tiny_driver import register
-from tests.support.wheels import LAB, run
-
-CARD, IGPU = "0000:03:00.0", "0000:00:02.0"
-SECOND_B580 = B580.replace("/03", "/06")
-OLD_LIBRARIES = LAB / f"old-root{LIBRARIES}"
-LIST, PROBE = ("list",), ("probe",)
-LAB_ROOT = Sandbox()
-CPU_MACHINE = LAB_ROOT.with_pocl().using("2026.2.1")  # The real GPU driver finds no GPU here, as on those machines.
-
-
-@dataclass(frozen=True)
-class Setup:
-    build: Callable[[Path], Sandbox]  # Given a scratch folder.
-    problems: list[tuple[str, str]]  # Each check that warns, fails or cannot tell, with its status.
-    command: tuple[str, ...]
-    mended_by_commands: bool  # Pasting the first finding's commands leaves no problem.
-
-    @property
-    def arguments(self):
-        return self.command[0], "--format", "json", *self.command[1:]
-
-
-SETUPS: dict[str, Setup] = {}
-
-
-def add(name, build, problems="", command=LIST, mended_by_commands=False):
-    """`problems` is written as "check:status check:status"."""
-    pairs = [tuple(problem.split(":")) for problem in problems.split()]
-    SETUPS[name] = Setup(build if callable(build) else lambda _: build, pairs, command, mended_by_commands)
-
-
-def setup(*details, **options):
-    return lambda build: add(build.__name__.replace("_", "-"), build, *details, **options)
-
-
-def gpus(count, release="2025.3.2"):
-    return LAB_ROOT.with_gpus(count).using(release)
-
-
-def idle_gpu(release="2025.3.2", root=LAB_ROOT):
-    return root.with_idle_gpus(1).using(release)
-
-
-def cards(*kinds, release="2025.3.2"):
-    return LAB_ROOT.with_cards(*kinds).using(release)
-
-
-def own_root(scratch):
-    """A copy of the root to take files out of. They are hard links: replace them, never write into them."""
-    run("cp", "-al", ROOT, scratch / "root")
-    return Sandbox(root=scratch / "root")
-
-
-def root_without(scratch, pattern):
-    sandbox = own_root(scratch)
-    remove(sandbox.root / LIBRARIES[1:], pattern)
-    return sandbox
-
-
-def wheel_without(scratch, release, pattern):
-    remove(copy_of_wheel(release, scratch / "venv") / "lib", pattern)
-    return LAB_ROOT.with_idle_gpus(1).having(VIRTUAL_ENV=scratch / "venv")
-
-
-def faulty_pocl(scratch, fault):
-    vendors = register(scratch / "vendors", "faulty", "/lab/shims/faulty_icd.so")
-    faulty = {"OCL_ICD_VENDORS": vendors, "LAB_REAL_ICD": POCL / "lib/libpocl.so.2", "LAB_FAULT": fault}
-    return LAB_ROOT.with_pocl(2).using("2026.2.1").having(**faulty)
-
-
-def only(*checks):
-    return "probe", "--select", ",".join(checks)
-
 
 # Healthy machines
 
@@ -381,12 +324,6 @@ def legacy_igpu_beside_a_working_card(scratch):
     return cards(B580).mounting(Machine(scratch).add_gpu(IGPU, 0x3E92, "i915").add_gpu(CARD, 0xE20B, "xe").mounts)
 
 
-def in_docker(scratch):
-    sandbox = own_root(scratch)
-    (sandbox.root / ".dockerenv").touch()
-    return sandbox
-
-
 @setup("render-permission:fail")
 def container_without_the_device(scratch):
     return on_the_bus(0xE20B, "xe", base=in_docker(scratch).with_pocl().using("2026.2.1"), node=False)(scratch)
@@ -414,12 +351,6 @@ add("container-without-by-path", lambda scratch: container_with_two_gpus(scratch
 add("container-with-by-path", lambda scratch: container_with_two_gpus(scratch, True))
 
 
-def under_wsl(scratch, sandbox):
-    machine = Machine(scratch).set_file("/proc/sys/kernel/osrelease", "5.15.167.4-microsoft-standard-WSL2")
-    return sandbox.mounting(machine.mounts)
-
-
-add("wsl-without-dxg", lambda scratch: under_wsl(scratch, CPU_MACHINE))
 add("wsl-with-a-gpu", lambda scratch: under_wsl(scratch, gpus(1)))
 
 
