@@ -53,6 +53,7 @@ def probe(pool: WorkerPool, request: ProbeRequest, progress: Progress) -> Observ
     ids = selection.check_ids
     only_replays = bool(request.assume_gpus) and all(check in order.REPLAYABLE for check in selection.checks)
     experiments = {experiment for check in selection.checks for experiment in check.experiments}
+    experiments.update(*(check.experiments_if_named for check in selection.checks if check.id in selection.named))
     if os.environ.get(variables.PERSISTENT_CACHE) != "1":
         experiments.discard(Experiment.CACHE)
     plan = Plan(

@@ -152,9 +152,9 @@ def test_peer_copy_is_opt_in_and_catches_lost_data(lab, scratch):
 def test_a_driver_that_dies_in_a_build_leaves_the_other_results(lab, scratch, fault, words):
     result = faulty_pocl(scratch, fault).with_gpus(2).probe("--timeout", "4")
     dying = next(finding for finding in result.findings("context-build") if "opencl:0" in finding["devices"])
-    assert dying["status"] == "fail"
+    assert dying["status"] == "warn"
     assert words in dying["evidence"][0]
-    assert {check for check, status in result.problems if status != "warn"} == {"context-build"}
+    assert result.status == 0
     assert result.finding("device0-only-build")["status"] == "pass"
 
 

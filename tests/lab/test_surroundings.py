@@ -3,7 +3,7 @@
 import pytest
 
 from tests.lab.rig.machines import RENDER_GID, copy_of_wheel, remove
-from tests.lab.rig.sandbox import ICPX, POCL, wheel
+from tests.lab.rig.sandbox import ICPX, LIBRARIES, POCL, wheel
 from tests.lab.rig.setups import SETUPS
 from tests.support.command import execute, probe
 from tests.support.wheels import RELEASES
@@ -82,3 +82,30 @@ def test_drivers_write_no_log_or_dump_outside_the_scratch_folder(lab, scratch):
     sandbox = lab.with_gpus(1).using("2025.3.2").having(HOME=scratch, **logging).mounting({"/tmp": scratch})
     assert sandbox.syclcheck("report", "--format", "json", cwd=scratch).trials("queue-launch")
     assert {file.name: file.read_text() for file in scratch.rglob("*") if file.is_file()} == {"mine.log": "mine"}
+
+
+def test_a_library_that_programs_would_take_from_the_working_directory_is_not_passed_over(lab, scratch):
+    (scratch / "libumf.so.1").symlink_to(f"{LIBRARIES}/libz.so.1")
+    machine = lab.with_gpus(1).using("2026.2.1").having(LD_LIBRARY_PATH="/opt:")
+    result = machine.run("sh", "-c", f"cd {scratch} && python3 -m syclcheck probe --format json")
+    assert (result.status, result.problems) == (3, [("environment", "error")])
+    assert machine.probe().status == 0
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"SYCL_CACHE_IN_MEM": "zebracorp"},
+        {"SYCL_PROGRAM_APPEND_COMPILE_OPTIONS": "-ze-exp-register-file-size=7 -DX=zebracorp"},
+    ],
+)
+def test_a_culprits_value_is_not_published(lab, variables):
+    result = lab.with_gpus(1).using("2025.3.2").having(**variables).syclcheck("report", "--format", "json")
+    assert next(iter(variables)) in result.finding("environment")["summary"]
+    assert "zebracorp" not in result.out
+
+
+def test_elimination_uses_no_hidden_gpu(lab, scratch):
+    machine = SETUPS["bad-variable-and-a-hidden-gpu"].build(scratch).having(LAB_LOG=scratch / "used")
+    assert machine.probe().finding("environment")["fix_tried"]
+    assert set((scratch / "used").read_text().split()) == {"1"}

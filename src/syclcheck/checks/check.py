@@ -67,6 +67,8 @@ class Check(msgspec.Struct, frozen=True, kw_only=True, eq=False):
     affects: str | None = None
     project: str | None = None
     experiments: tuple[Experiment, ...] = ()
+    # It explains how these went if another check asks for them, and asks itself only when --select names it.
+    experiments_if_named: tuple[Experiment, ...] = ()
     opt_in: bool = False
     on_machine: Callable[[Scope], Iterable[Verdict]] | None = None
     on_program: Callable[[Scope], Iterable[Verdict]] | None = None

@@ -131,7 +131,8 @@ def _sycls_fault(scope: Scope, faults: list[Fault], through_sycl: Sequence[Attem
 
 
 def _unless_there_is_a_culprit(scope: Scope, verdict: Verdict) -> Verdict:
-    if not scope.has_culprit:
+    mended = {scope.device(each).physical_id for each in (scope.elimination.mended if scope.elimination else ())}
+    if any(scope.device(each).physical_id not in mended for each in verdict.devices):
         return verdict
     return replace(verdict, fixes=[fix(f"Make the change that the finding `{ENVIRONMENT.id}` names.")], project=None)
 

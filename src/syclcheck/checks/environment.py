@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ..advice.steps import Fix, fix, set_variables, unregister
 from ..knowledge.variables import LIBRARY_PATH
@@ -22,14 +22,25 @@ KIND_NAMES = {"gpu": "the GPU", "cpu": "the CPU", "accelerator": "the accelerato
 def environment(scope: Scope) -> Iterator[Verdict]:
     """Elimination runs only after a failure that no other check's fix mends."""
     search = scope.elimination
-    if search and search.cure:
+    if libraries := scope.discovery.in_working_directory:
+        yield _loaded_from_here(libraries)
+    elif search and search.cure:
         yield _culprit(scope, search)
     elif search and search.recurred:
-        yield Verdict("pass", f"The failure stays through {counted(search.trials - 1, 'change')} to the environment.")
+        yield Verdict("skip", f"The failure stays through {counted(search.trials - 1, 'change')} to the environment.")
     elif search:
         yield Verdict("note", "The failure did not show again when the experiment was repeated, so it comes and goes.")
-    elif scope.tests_sycl and not bad_outcome(scope):
+    elif scope.tests_sycl and not scope.is_bystander and scope.outcomes and not bad_outcome(scope):
         yield Verdict("pass", "Nothing in the environment keeps a wanted device from working.")
+
+
+def _loaded_from_here(libraries: Sequence[str]) -> Verdict:
+    summary = (
+        f"An empty entry or a dot in {LIBRARY_PATH} lets programs started here load {listed(libraries)} from the "
+        "working directory. syclcheck loads nothing from there unasked, so it could not tell how they fare."
+    )
+    advice = fix(f"Take that entry out of {LIBRARY_PATH}, or write the folder's full path in its place.")
+    return Verdict("unknown", summary, fixes=[advice], explains=[RUNTIME_UNUSABLE])
 
 
 def _culprit(scope: Scope, search: Elimination) -> Verdict:
@@ -39,7 +50,7 @@ def _culprit(scope: Scope, search: Elimination) -> Verdict:
         effect = f"{'breaks' if is_one else 'break'} {listed(scope.device(each).label for each in search.mended)}"
         symptom = f"As things are, the test {what_happened(scope.outcomes[search.mended[0]])}"
     else:
-        kinds = listed(_in_words(scope, kind) for kind in search.goal.listed)
+        kinds = listed(_in_words(scope, kind) for kind in search.goal.listed) or "devices at all"
         effect = f"{'keeps' if is_one else 'keep'} SYCL from listing {kinds}"
         failure = scope.listing.failure if scope.listing else None
         symptom = f"As things are, SYCL {what_happened(failure)}" if failure else ""
@@ -81,6 +92,8 @@ def _follows(scope: Scope, search: Elimination) -> list[Problem]:
     """What the set-up checks would otherwise blame on a driver or a runtime that is in order."""
     if search.mended:
         return unloadable(scope.experiments.compiler_loads)
+    if not search.goal.listed:
+        return [NO_DEVICE, LISTING_DIED, RUNTIME_UNUSABLE]
     lost = [gpu.problem for gpu in scope.all_lost if gpu.is_within_reach]
     loads = unloadable([*scope.driver_loads, *scope.discovery.adapters])
     return [NO_DEVICE, LISTING_DIED, RUNTIME_UNUSABLE, *lost, *loads]
@@ -92,6 +105,6 @@ ENVIRONMENT = Check(
     symptom="A program works in one shell, job or user's account, and fails or finds no GPU in another.",
     cause="A variable, a library folder, a preloaded library, an OpenCL driver or an adapter gets in the way.",
     fix="Run `syclcheck probe` in the shell where the program fails. It finds the culprit by elimination.",
-    experiments=(Experiment.KERNEL,),
+    experiments_if_named=(Experiment.KERNEL,),
     on_machine=environment,
 )

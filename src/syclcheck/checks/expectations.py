@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from ..advice.steps import Fix
 from ..model.expectations import Expectation
+from ..model.findings import WORST_FIRST
 from ..model.runtime import Runtime
 from ..model.versions import version_numbers
 from ..phrases import listed
@@ -67,7 +68,8 @@ def _causes(scope: Scope, wanted: Expectation) -> list[Concluded]:
     if kind.type in ("*", "gpu"):
         ids |= {*(gpu.address for gpu in scope.host.gpus), *(gpu.id for gpu in scope.all_lost)}
     culprit = [earlier for earlier in scope.earlier if (earlier.check_id, earlier.status) == (ENVIRONMENT.id, "fail")]
-    return culprit or [*scope.earlier_about(ids), *_no_runtime(scope)]
+    causes = sorted([*scope.earlier_about(ids), *_no_runtime(scope)], key=lambda each: WORST_FIRST.index(each.status))
+    return culprit or causes
 
 
 def _no_runtime(scope: Scope) -> list[Concluded]:

@@ -14,7 +14,8 @@ ANY_DEVICE = Goal(listed=(DeviceKind(),))
 
 
 def remedies_of(scope: Scope, verdict: Verdict) -> list[Remedy]:
-    goal = _return_of_its_devices(scope, verdict) or bad_outcome(scope) or ANY_DEVICE
+    stops_the_listing = bool(scope.listing and scope.listing.fault)
+    goal = _return_of_its_devices(scope, verdict) or (Goal() if stops_the_listing else bad_outcome(scope) or ANY_DEVICE)
     return [Remedy(variables=changes, goal=goal) for changes in verdict.remedies]
 
 
@@ -24,7 +25,7 @@ def bad_outcome(scope: Scope) -> Goal | None:
         return None
     policy = Policy(scope)
     failing = [device.id for device in scope.devices if policy.wants(device) and scope.fails(device.id)]
-    if failing and scope.listing.ok:
+    if failing:
         repeatable = tuple(device for device in failing if _may_be_repeated(scope.outcomes[device]))
         return Goal(working=repeatable) if repeatable else None
     lost = [gpu for gpu in scope.all_lost if policy.status_on(gpu.id, "missing") == "fail"]
@@ -45,6 +46,8 @@ def _return_of_its_devices(scope: Scope, verdict: Verdict) -> Goal | None:
     policy = Policy(scope)
     # Where a filter hides everything and the job names no kind, whichever device it was meant to pick will do.
     needed = [device for device in absent if scope.expectations and policy.status_on(device, "limit") == "fail"]
+    if absent and not needed and not scope.devices and (expected := _kinds_in_short_supply(scope)):
+        return Goal(listed=expected)
     return Goal(listed=tuple(dict.fromkeys(kinds[device] for device in needed or absent))) if absent else None
 
 

@@ -107,7 +107,9 @@ class Policy:
         scope = self._scope
         is_pytorchs_only_hope = scope.serves_pytorch and "level_zero" in absent.backends and not self._has_level_zero
         if self._named:
-            return absent.is_among(self._short_of) or (is_pytorchs_only_hope and absent.is_among(self._named))
+            # A GPU that is listed on another backend has been counted already, unless this one is asked for.
+            short_of = [kind for kind in self._short_of if kind.backend != "*" or not absent.has_other_way]
+            return absent.is_among(short_of) or (is_pytorchs_only_hope and absent.is_among(self._named))
         if absent.is_intel_gpu:
             return is_pytorchs_only_hope or (not scope.devices and scope.tests_sycl)
         if any(backend in GPU_BACKENDS for backend in absent.backends):
@@ -134,14 +136,27 @@ class Policy:
                 twins = [twin for twin in scope.devices if twin.physical_id == device.physical_id]
                 has_other_way = any(twin.backend == "level_zero" or not scope.serves_pytorch for twin in twins)
                 is_main = _is_main_gpu(device) and device.is_intel_gpu
-                return Absent((device.backend,), device.type, is_main, bool(device.is_discrete), True, has_other_way)
+                return Absent(
+                    backends=(device.backend,),
+                    type=device.type,
+                    is_intel_gpu=is_main,
+                    is_discrete=bool(device.is_discrete),
+                    has_other_way=has_other_way,
+                )
         return None
 
     def _of_lost_gpu(self, gpu: LostGpu) -> Absent:
         scope, is_intels = self._scope, gpu.vendor_id == INTEL
         backends = (gpu.vendor.backend, "opencl") if is_intels and not gpu.through_opencl else (gpu.vendor.backend,)
         opencl_will_do = gpu.through_opencl and not scope.serves_pytorch
-        return Absent(backends, "gpu", is_intels, gpu.discrete, self._is_given(gpu), opencl_will_do)
+        return Absent(
+            backends=backends,
+            type="gpu",
+            is_intel_gpu=is_intels,
+            is_discrete=gpu.discrete,
+            is_given=self._is_given(gpu),
+            has_other_way=opencl_will_do,
+        )
 
     def _is_given(self, gpu: LostGpu) -> bool:
         """A container with no GPU at all may have been meant to have one. A job that has one was given that one."""

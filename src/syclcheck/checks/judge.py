@@ -16,9 +16,11 @@ from ..model.snapshot import Snapshot
 from . import goals, order
 from .check import Check, Verdict
 from .grading import Policy
-from .problems import LISTING_DIED, NO_DEVICE, Kind, Problem
+from .problems import LISTING_DIED, NO_DEVICE, Kind, Problem, broken
 from .scope import Concluded, Scope, scopes
 from .wording import what_happened
+
+IF_IT_IS_USED = "The active environment does not use this runtime. If you do, probe it from outside that."
 
 
 class Selection(Fact, frozen=True, kw_only=True):
@@ -59,7 +61,8 @@ def goal_for_elimination(snapshot: Snapshot, selection: Selection) -> Goal | Non
     if order.ENVIRONMENT.id not in selection.check_ids or not (goal := goals.bad_outcome(scope)):
         return None
     for check_id, verdict, status in _Judgement(scope, selection).verdicts():
-        if status == "fail" and order.BY_ID[check_id] in order.SETUP and _fix_tried(scope, verdict):
+        is_about_it = not goal.working or any(problem in verdict.explains for problem in broken(goal.working))
+        if status == "fail" and order.BY_ID[check_id] in order.SETUP and is_about_it and _fix_tried(scope, verdict):
             return None
     return goal
 
@@ -102,8 +105,11 @@ class _Judgement:
             status = self._policy.status_of(verdict)
             self._account_for([*verdict.about, *verdict.explains, *self._implied(check, status)], check)
             # What would mend a bystander was not tried on the job's own runtime, and could break that.
-            needs_a_remedy = status in PROBLEM_STATUSES and not self._scope.is_bystander
-            verdict = _with_remedy(self._scope, verdict) if needs_a_remedy else replace(verdict, remedies=())
+            if self._scope.is_bystander:
+                verdict = replace(verdict, remedies=(), fixes=[fix(IF_IT_IS_USED)] if verdict.fixes else ())
+            verdict = (
+                _with_remedy(self._scope, verdict) if status in PROBLEM_STATUSES else replace(verdict, remedies=())
+            )
             self._concluded.append(Concluded(check.id, verdict, self._policy.for_the_job(status)))
 
     def _unless_it_follows(self, verdict: Verdict) -> Verdict:
@@ -124,7 +130,11 @@ class _Judgement:
 
     def _for_silence(self, check: Check) -> Verdict:
         """A check that only reads facts has had all that it needs once SYCL lists an Intel GPU."""
-        only_reads_facts = check.on_machine and not check.experiments and not self._scope.snapshot.program
+        only_reads_facts = (
+            check.on_machine
+            and not (check.experiments or check.experiments_if_named)
+            and not self._scope.snapshot.program
+        )
         if only_reads_facts and any(gpu.is_intel_gpu for gpu in self._scope.gpus):
             return Verdict("pass", "Nothing that can be seen here points to this problem.")
         if self._function_of(check):

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from ..knowledge.variables import LIBRARY_PATH
 from ..model.cure import Elimination, Goal, Remedy, TriedFix
+from ..model.devices import library_stem
 from ..model.document import trials_of
 from ..model.failure import Failure
 from ..model.host import Host
@@ -18,6 +21,7 @@ from ..model.results import CompiledRun, Experiments, VariableChanges, attempts_
 from ..model.runtime import Runtime
 from ..model.snapshot import RuntimeFacts
 from ..processes.worker_spec import WorkerSpec
+from ..system.files import children, entries_of, is_working_directory
 from ..system.install import Install
 from .discovery import Inventory
 from .runner import Runner
@@ -61,7 +65,8 @@ class Examination:
             discovery=found.discovery,
             experiments=results,
         )
-        return replace(facts, discovery=replace(facts.discovery, damaged_files=self._damaged_files(facts)))
+        files = {"damaged_files": self._damaged_files(facts), "in_working_directory": _shadowed(facts)}
+        return replace(facts, discovery=replace(facts.discovery, **files))
 
     def first_that_works(self, remedies: Sequence[Remedy]) -> list[TriedFix]:
         """With those that were tried before it."""
@@ -74,10 +79,12 @@ class Examination:
         return tried
 
     def eliminate(self, facts: RuntimeFacts, goal: Goal) -> Elimination:
-        from .elimination.eliminate import eliminate
+        from .elimination.eliminate import Eliminator
 
         assert self._install and self._runtime
-        return eliminate(self._runner, self._install, self._runtime, facts, goal)
+        as_it_is = partial(self._runner.system.worker_spec, self._install, False)
+        spec_under = self._spec_under if goal.working else as_it_is
+        return Eliminator(self._runner, self._install, self._runtime, facts, spec_under).eliminate(goal)
 
     def fails_when_traced(self, goal: Goal) -> bool:
         """The trace is syclcheck's addition. Where it is what fails, the user's programs are not affected."""
@@ -93,7 +100,9 @@ class Examination:
         """A driver that takes every listing down is a problem of its own, and would make any other's fix fail."""
         unset = dict.fromkeys(self._plan.unset_variables)
         spec = self._runner.system.worker_spec(self._install, changes=unset | changes)
-        return self._found.without_dying_drivers(spec) if self._found.discovery.without_dying_drivers else spec
+        discovery = self._found.discovery
+        dies_as_it_is = discovery.without_dying_drivers and discovery.sycl and discovery.sycl.as_set.died
+        return self._found.without_dying_drivers(spec) if dies_as_it_is else spec
 
     def _damaged_files(self, facts: RuntimeFacts) -> tuple[str, ...]:
         """The loader maps a file that is cut short without a word, and the process then dies of SIGBUS."""
@@ -127,3 +136,14 @@ class Examination:
         ids = ids_of(self._found.devices)
         choices = {selector: ids[place] for selector, place in sycl.enumeration.choices.items()}
         return replace(self._runtime, loaded=sycl.loaded, choices=choices)
+
+
+def _shadowed(facts: RuntimeFacts) -> tuple[str, ...]:
+    """An empty entry or a dot in the library path means the working directory, from which syclcheck loads nothing."""
+    if not facts.runtime or not any(map(is_working_directory, entries_of(os.environ.get(LIBRARY_PATH)))):
+        return ()
+    here = os.getcwd()
+    stems = {library_stem(path) for path in facts.runtime.loaded if os.path.dirname(path) != here}
+    not_found = " ".join(trial.message for trial in trials_of(facts) if trial.step.startswith("load"))
+    libraries = [name for name in map(os.path.basename, children(here)) if ".so" in name]
+    return tuple(name for name in libraries if library_stem(name) in stems or f"{name}: cannot open" in not_found)

@@ -6,6 +6,7 @@ launched on, and one that comes back is listed and no more.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -43,11 +44,10 @@ class FixTrial:
             return Sighting((), answer)
         listed = answer["devices"]
 
-        def has_more(kind: DeviceKind) -> bool:
-            before = sum(kind.fits(device.backend, device.type) for device in self._visible)
-            return sum(kind.fits(device["backend"], device["type"]) for device in listed) > before
-
-        return Sighting(tuple(map(name_of, listed)), None if any(map(has_more, kinds)) else NOT_LISTED)
+        before = [(device.backend, device.type) for device in self._visible]
+        after = [(device["backend"], device["type"]) for device in listed]
+        is_reached = not kinds or any(_count(after, kind) > _count(before, kind) for kind in kinds)
+        return Sighting(tuple(map(name_of, listed)), None if is_reached else NOT_LISTED)
 
     def _on_the_platforms_of(self, device_ids: Sequence[str]) -> list[Device]:
         """A change that mends one GPU by taking its neighbours away is no cure."""
@@ -67,3 +67,10 @@ class FixTrial:
             )
             failures = (as_a_program_would(session, twins[each], [*twins.values()]) for each in device_ids)
             return Sighting(enumeration.listing.names, next(filter(None, failures), None))
+
+
+def _count(devices: Sequence[tuple[str | None, str]], kind: DeviceKind) -> int:
+    """From each one's backend and type. A GPU that a second backend shows too is not one more."""
+    fitting = Counter(device for device in devices if kind.fits(*device))
+    most = {of_type: max(count for (_, each), count in fitting.items() if each == of_type) for _, of_type in fitting}
+    return sum(most.values())

@@ -40,3 +40,16 @@ RECORDED = (
     """.split(),  # noqa: SIM905
     *PATHS,
 )
+# Drivers have hundreds of debugging variables and add more with each release, so they are known by their names' words.
+DRIVER_PREFIXES = tuple(
+    """
+    SYCL ONEAPI UR UMF XPTI PTI ZE ZEL ZES ZET NEO IGC INTEL L0 TBB TCM CL CLI OCL VOLCANO POCL MESA RUSTICL CLOVER
+    CUDA AMD HIP HSA GPU HWLOC LLVM LD MALLOC GMON ASAN LSAN MSAN TSAN UBSAN
+    """.split()  # noqa: SIM905
+)
+
+
+def is_a_drivers(name: str) -> bool:
+    """Whether a variable's name looks like one that a runtime, a driver or the loader reads."""
+    is_debug_key = "_" not in name and not name.isupper()  # Of Intel's GPU driver, such as ForceLoggingDirectory.
+    return is_debug_key or name.upper().partition("_")[0] in DRIVER_PREFIXES

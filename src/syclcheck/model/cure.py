@@ -17,7 +17,7 @@ class DeviceKind(Fact, frozen=True, kw_only=True):
 
 
 class Goal(Fact, frozen=True, kw_only=True):
-    """The problem's own experiment. It has one of the two parts."""
+    """The problem's own experiment. With neither part, it is enough that SYCL answers when asked for devices."""
 
     working: tuple[str, ...] = ()  # These devices, which are listed but fail, run the kernel.
     listed: tuple[DeviceKind, ...] = ()  # SYCL lists more devices of one of these kinds.

@@ -58,6 +58,7 @@ class Discovery(Fact, frozen=True, kw_only=True):
     libsycl: LibraryLoad | None = None
     adapters: tuple[LibraryLoad, ...] = ()  # With the OpenCL loader, which the OpenCL adapter needs.
     linkage: Linkage | None = None
+    in_working_directory: tuple[str, ...] = ()  # Libraries that programs would take from there, and workers did not.
     damaged_files: tuple[str, ...] = ()
     loader_is_too_old: bool = False  # Level Zero's lacks the function by which the runtime's adapter starts drivers.
     ur_loader: str | None = None  # The file that libsycl would open by that name, if it died before it could be asked.

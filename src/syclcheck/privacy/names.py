@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from ..knowledge import variables
 from .harmless import PROSE_WORDS, is_harmless, is_library
 from .placeholders import Match, Placeholders, outside_placeholders
 
@@ -33,6 +34,7 @@ class Identity(NamedTuple):
     users: Sequence[str]
     hosts: Sequence[str]
     home: str
+    settings: Sequence[str] = ()  # The values of variables that are not recorded, but that a driver may quote.
 
 
 def this_machine() -> Identity:
@@ -45,7 +47,8 @@ def this_machine() -> Identity:
         full_name = account.pw_gecos.partition(",")[0]
         users += [account.pw_name, *(word for word in full_name.split() if len(word) > 2)]
     hosts = [socket.gethostname(), *(os.environ.get(name, "") for name in HOST_VARIABLES)]
-    return Identity(users, hosts, os.path.expanduser("~"))
+    unrecorded = [name for name in os.environ if variables.is_a_drivers(name) and name not in variables.RECORDED]
+    return Identity(users, hosts, os.path.expanduser("~"), [os.environ[name] for name in unrecorded])
 
 
 class Names:

@@ -60,6 +60,9 @@ class Redactor:
         for name in variables.PATHS:
             for entry in report.host.variables.get(name, "").split(":"):
                 self._paths.learn(entry)
+        for value in identity.settings:
+            if any(value in text for field, text in texts if field not in fields.OWN):
+                self._variable(value)  # It learns the words that it would hide.
         if report.program and not is_harmless(program := os.path.basename(report.program.path)):
             self.names.learn("name", program)
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from ..knowledge.variables import is_a_drivers
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -17,29 +19,6 @@ FOLDER_VARIABLES = (
     "POCL_CACHE_DIR",
     "CUDA_CACHE_PATH",
     "ZEL_LOADER_LOG_DIR",
-)
-# Drivers have hundreds of debugging variables and add more with each release, so they are known by their names' words.
-DRIVER_PREFIXES = (
-    *(
-        "SYCL",
-        "ONEAPI",
-        "UR",
-        "UMF",
-        "XPTI",
-        "PTI",
-        "ZE",
-        "ZEL",
-        "ZES",
-        "ZET",
-        "NEO",
-        "IGC",
-        "INTEL",
-        "L0",
-        "TBB",
-        "TCM",
-    ),
-    *("CL", "CLI", "OCL", "VOLCANO", "POCL", "MESA", "RUSTICL", "CLOVER", "CUDA", "AMD", "HIP", "HSA", "GPU", "HWLOC"),
-    *("LLVM", "LD", "MALLOC", "GMON", "ASAN", "LSAN", "MSAN", "TSAN", "UBSAN"),
 )
 OUTPUT_WORDS = ("LOG", "DUMP", "TRAC", "PROFILE_", "PROFILING", "OUT", "DEBUG", "CACHE", "SAN_OPTIONS")
 # In one, such as UR_LOG_LOADER=level:error;output:file,/tmp/ur.log, these set a path apart from the other options.
@@ -55,12 +34,6 @@ def writing_only_in(scratch: str, environment: Mapping[str, str]) -> dict[str, s
     if any(name.startswith("IGC_") and _names_output(name) for name in environment):
         changed["IGC_DumpToCustomDir"] = scratch  # Intel's GPU compiler would use /tmp/IntelIGC.
     return changed | dict.fromkeys(FOLDER_VARIABLES, scratch)
-
-
-def is_a_drivers(name: str) -> bool:
-    """Whether a variable's name looks like one that a runtime, a driver or the loader reads."""
-    is_debug_key = "_" not in name and not name.isupper()  # Of Intel's GPU driver, such as ForceLoggingDirectory.
-    return is_debug_key or name.upper().partition("_")[0] in DRIVER_PREFIXES
 
 
 def _names_output(name: str) -> bool:

@@ -25,9 +25,18 @@ def children(folder: str, starting: str = "") -> list[str]:
         return []
 
 
+def entries_of(library_path: str | None) -> list[str]:
+    """The loader parts them at semicolons too."""
+    return library_path.replace(";", ":").split(":") if library_path else []
+
+
+def is_working_directory(entry: str) -> bool:
+    return not entry.startswith("/") and set(entry.split("/")) <= {"", "."}
+
+
 def search_path(value: str | None) -> list[str]:
     """A path variable's folders, less the empty and "." entries that would mean the working directory."""
-    return [os.path.abspath(entry) for entry in (value or "").split(os.pathsep) if entry.strip("./")]
+    return [os.path.abspath(entry) for entry in entries_of(value) if not is_working_directory(entry)]
 
 
 def on_path(program: str) -> str | None:

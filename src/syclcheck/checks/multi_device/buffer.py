@@ -21,6 +21,9 @@ def multi_gpu_buffer(scope: Scope) -> Iterator[Verdict]:
     """The control is each GPU in a context of its own."""
     for result in scope.experiments.buffers:
         gpus = result.together.context
+        if failed := [alone.context[0] for alone in result.alone if alone.fault]:
+            yield Verdict("skip", f"A buffer does not work on {listed(failed)} even alone.", devices=failed)
+            continue
         passed = Verdict("pass", f"A sycl::buffer passes from {gpus[0]} to {gpus[1]}.", devices=gpus)
         yield against_controls(
             scope, result.together, result.alone, passed=passed, failed=partial(_stuck, result.together)

@@ -19,7 +19,7 @@ def link_duplicates(scope: Scope) -> Iterator[Verdict]:
     """The linked bundle must hold each device once."""
     for result in scope.experiments.links:
         passed = Verdict("pass", f"{_linking(result)} leaves each device once.", devices=result.repeated.context)
-        failed = partial(_mishandled, result)
+        failed = partial(_mishandled, scope, result)
         yield against_controls(scope, result.repeated, [result.alone], passed=passed, failed=failed)
     if not scope.experiments.links:
         yield nothing_to_test(scope)
@@ -29,10 +29,10 @@ def _linking(result: LinkResult) -> str:
     return f"Linking for {{{', '.join(result.repeated.targets)}}}"
 
 
-def _mishandled(result: LinkResult, fault: Failure) -> Verdict:
+def _mishandled(scope: Scope, result: LinkResult, fault: Failure) -> Verdict:
     devices = result.repeated.context
     also = "It fails without the repeated device too." if result.distinct and not result.distinct.ok else ""
-    about = unshared(result.repeated) or broken(devices)
+    about = unshared(result.repeated) or broken(list(filter(scope.fails, devices)) or devices)
     return Verdict("broken", f"{_linking(result)} {what_happened(fault)}", [also], devices=devices, about=about)
 
 

@@ -109,7 +109,7 @@ def _next_step(scope: Scope) -> Fix:
     if not scope.elimination:
         return fix("To have the cause found by elimination:", run("syclcheck", "probe"))
     return fix(
-        "No variable, library folder or OpenCL driver is to blame. Reinstall the runtime with all its packages from "
+        "No change to the environment was seen to help. Reinstall the runtime with all its packages from "
         "one release, and then the GPU's driver. If that does not help, attach `syclcheck report` to an issue."
     )
 

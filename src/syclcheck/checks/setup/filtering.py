@@ -42,14 +42,16 @@ def valid_filter(scope: Scope, variable: str) -> Verdict:
     # Filters are lifted from the outermost in, so the first hidden device belongs to the one that took the last away.
     if scope.devices or scope.hidden[0].hidden_by != variable:
         summary = f"{setting} hides {counted(len(hidden), 'device')}."
-        return Verdict("limit", summary, [hides(hidden)], devices=ids_of(hidden), remedies=lifting)
+        asking = [] if lifting else [fix(f"If this job needs more devices, ask {scope.host.scheduler} for them.")]
+        return Verdict("limit", summary, [hides(hidden)], asking, ids_of(hidden), remedies=lifting)
     choices = [device.selector for device in hidden if device.selector and variable == SELECTOR]
+    best = min(choices, key=lambda choice: not choice.startswith("level_zero"), default=None)
     return Verdict(
         "broken",
         f"{setting} leaves no device.",
         [hides(hidden)],
         [fix(f"The values that pick a device here are {listed(choices)}.")] if choices else [],
         ids_of(hidden),
-        remedies=lifting,
+        remedies=[*lifting, {SELECTOR: best}] if best and lifting else lifting,
         about=[NO_DEVICE] if scope.no_usable_device else [],
     )

@@ -34,7 +34,7 @@ SPACE_IN_PATH = Check(
     symptom="The CPU is listed, but making a queue on it gives DEVICE_NOT_AVAILABLE.",
     cause="The driver cannot find its own files when a folder above it has a space in its name.",
     fix="Create the environment again in a folder whose whole path has no space. A link to it is not enough.",
-    experiments=(Experiment.KERNEL,),
+    experiments_if_named=(Experiment.KERNEL,),
     on_machine=space_in_path,
     signs={r"opencl backend failed.*DEVICE_NOT_AVAILABLE": 30},
 )

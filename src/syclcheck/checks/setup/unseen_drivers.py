@@ -73,7 +73,7 @@ def unregistered_icd(scope: Scope) -> Iterator[Verdict]:
     """The driver is installed, but nothing names it. Or an Intel GPU has no OpenCL driver at all."""
     for unseen in _unseen(scope, "unregistered"):
         yield _unregistered(scope, unseen)
-    level_zero = [gpu.id for gpu in scope.known if gpu.backend == "level_zero"]
+    level_zero = [gpu.id for gpu in scope.devices if gpu.backend == "level_zero"]
     has_opencl_gpu = any(device.backend == "opencl" and device.is_intel_gpu for device in scope.seen_by_any)
     if level_zero and not has_opencl_gpu and not any("igdrcl" in icd.library for icd in scope.icds):
         summary = "The GPU has no OpenCL driver, which oneDNN and oneMKL can need even on Level Zero."

@@ -46,7 +46,9 @@ class Search:
         runtime, entries, drivers, others, last_resorts = map(tuple, self._suspects)
         groups = [runtime, entries, runtime + drivers + others, others, runtime + entries + drivers + others]
         singles = [(change,) for change in (*runtime, *entries, *drivers) if change not in made]
-        return self._first_mending(made, [*groups, *singles]) or self._first_mending(made, [(c,) for c in last_resorts])
+        # On top of another change, a last resort would be too easily taken for a second culprit.
+        resorts = [] if made else [(change,) for change in last_resorts]
+        return self._first_mending(made, [*groups, *singles]) or self._first_mending(made, resorts)
 
     def _first_mending(self, made: Changes, groups: Sequence[Changes]) -> Changes:
         before, others = self._sighting(made), set(self._suspects.other_variables)

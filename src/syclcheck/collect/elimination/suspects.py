@@ -14,7 +14,6 @@ from ...model.cure import Change, Goal
 from ...model.results import VariableChanges
 from ...model.runtime import Runtime
 from ...model.snapshot import RuntimeFacts
-from ...processes.scratch_variables import is_a_drivers
 
 # These keep a job off other jobs' devices. Their own checks know when it is safe to advise on them.
 NEVER_UNSET = frozenset(variables.FILTERS).union(*(vendor.mask_variables for vendor in VENDORS.values()))
@@ -22,7 +21,7 @@ RUNTIME_PREFIXES = ("SYCL_", "ONEAPI_", "UR_", "UMF_", "XPTI_")
 # 2026 has no file for it. Naming the adapters to load leaves it out, whichever they are.
 BUILT_IN_ADAPTER = "for OpenCL"
 # Variables that are lists, with what parts their entries.
-LISTS = {"LD_PRELOAD": "[: ]", LIBRARY_PATH: ":", "OCL_ICD_FILENAMES": ":"}
+LISTS = {"LD_PRELOAD": "[: ]", LIBRARY_PATH: "[:;]", "OCL_ICD_FILENAMES": ":"}
 
 
 class Suspects(NamedTuple):
@@ -39,7 +38,7 @@ def suspects_in(environment: Mapping[str, str], runtime: Runtime, facts: Runtime
     found = Suspects([], list(_entries(environment)), [], [], list(_last_resorts(runtime, facts, goal)))
     for name in sorted(environment.keys() - NEVER_UNSET - LISTS.keys()):
         if name.isidentifier() and name.isascii():  # No shell can unset another.
-            of_others = found.of_drivers if is_a_drivers(name) else found.other_variables
+            of_others = found.of_drivers if variables.is_a_drivers(name) else found.other_variables
             group = found.of_the_runtime if name.startswith(RUNTIME_PREFIXES) else of_others
             group.append(Change(action="unset", subject=name))
     return found
@@ -70,7 +69,10 @@ def variables_after(changes: Sequence[Change], environment: Mapping[str, str], r
             kept = [entry for entry in _split(name, environment) if entry not in dropped and entry not in added]
             after[name] = ":".join([*added, *kept]) or None
     if left_out := subjects_of(changes, "leave out adapter"):
-        after[FORCED_ADAPTERS] = ",".join(path for path in runtime.adapters if path not in left_out)
+        kept = [path for path in runtime.adapters if path not in left_out]
+        # Named like this, each of Level Zero's two adapters would list every GPU.
+        doubles = [path for path in kept if "level_zero" in os.path.basename(path)][1:]
+        after[FORCED_ADAPTERS] = ",".join(path for path in kept if path not in doubles)
     return after
 
 

@@ -27,6 +27,7 @@ from ..stand_ins import StandIns, buildable_platforms
 Devices = Sequence[Device]
 # From 2025.1 libsycl caches a program for every subset of its devices: 12 s for 20 of them, and doubling.
 MOST_DEVICES_IN_A_BUNDLE = 12
+LOADERS_SWITCH = "UR_LOADER_USE_LEVEL_ZERO_V2"
 
 
 class SyclSession:
@@ -157,7 +158,8 @@ class SyclSession:
         if device.backend != "level_zero" or not self._has_other_adapter or action in self._retried:
             return None
         self._retried.add(action)
-        return {variables.USE_V2: "0" if (device.platform or "").endswith("V2") else "1"}
+        overriding: VariableChanges = {LOADERS_SWITCH: None} if LOADERS_SWITCH in self.spec.environment else {}
+        return overriding | {variables.USE_V2: "0" if (device.platform or "").endswith("V2") else "1"}
 
     def _enumeration_of(self, device: Device) -> Enumeration:
         return self.stand_ins.enumeration if self.stand_ins and device.parent else self._enumeration

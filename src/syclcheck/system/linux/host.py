@@ -11,7 +11,7 @@ from ...knowledge import containers, variables
 from ...knowledge.gpus import INTEL, concerns_gpus
 from ...knowledge.libraries import CXX_LIBRARY, DRIVER_STACK
 from ...model.host import Host, Wsl
-from ..files import children, read_text
+from ..files import children, entries_of, read_text
 from ..install import Install
 from . import installs, loader, pci
 from .runtime_facts import release_of
@@ -28,7 +28,7 @@ def describe(environment: Mapping[str, str], untested: Iterable[Install], local_
     release, gpus = _os_release(), pci.gpus()
     kernel = read_text("/proc/sys/kernel/osrelease") or platform.release()
     scheduler = _scheduler(environment)
-    library_path = filter(None, environment.get("LD_LIBRARY_PATH", "").split(":"))
+    library_path = filter(None, entries_of(environment.get(variables.LIBRARY_PATH)))
     return Host(
         system=release.get("PRETTY_NAME") or f"{platform.system()} {platform.version()}",
         distribution=_words(release, "ID", "ID_LIKE"),

@@ -8,7 +8,6 @@ import sys
 from ...knowledge import variables
 from ...knowledge.abis import ABIS
 from ...knowledge.libraries import COMPILER_LIBRARIES, CPU_DRIVER, CXX_LIBRARY, OPENCL_LOADER
-from ...processes.scratch_variables import is_a_drivers
 from ...processes.worker_spec import WorkerSpec, workers_environment
 from ..files import children, read_text, search_path
 from . import loader
@@ -89,7 +88,7 @@ def _with_absolute_paths(environment: dict[str, str]) -> dict[str, str]:
     if variables.LIBRARY_PATH in environment:
         environment[variables.LIBRARY_PATH] = ":".join(search_path(environment[variables.LIBRARY_PATH]))
     for name, value in environment.items():
-        if is_a_drivers(name) and name != variables.LIBRARY_PATH:
+        if variables.is_a_drivers(name) and name != variables.LIBRARY_PATH:
             environment[name] = ":".join(_absolute(name, entry) for entry in value.split(":"))
     return environment
 

@@ -196,3 +196,32 @@ add("amd-with-no-rocm", of_another_maker("hip", "amdgpu"), "cuda-hip-adapter:fai
 def cpu_driver_under_a_path_with_a_space(scratch):
     run("cp", "-al", LAB / "dpnp", environment := scratch / "my env")
     return LAB_ROOT.having(VIRTUAL_ENV=environment, OCL_ICD_FILENAMES=environment / "lib/libintelocl.so")
+
+
+# Two things at once
+
+add(
+    "one-gpu-on-two-backends-is-not-two",
+    gpus(1).having(ONEAPI_DEVICE_SELECTOR="level_zero:0"),
+    "expectations:fail",
+    ("probe", "--expect", "gpu>=2"),
+)
+add("bad-variable-and-no-gpu", CPU_MACHINE.having(SYCL_PI_TRACE=1), "environment:fail expectations:fail", WANTS_A_GPU)
+add(
+    "semicolon-in-the-library-path",
+    cards(B580).having(VIRTUAL_ENV="/lab/dpnp", LD_LIBRARY_PATH=f"/opt;{wheel('2025.3.2')}/lib"),
+    "mixed-runtimes:fail",
+    PROBE,
+)
+
+
+@setup("device-selector:fail icd-crash:warn", PROBE)
+def wrong_selector_that_also_avoids_a_crashing_driver(scratch):
+    vendors = tiny_driver.registered(scratch, tiny_driver.SEGFAULT)
+    return cards(B580).having(OCL_ICD_VENDORS=vendors, ONEAPI_DEVICE_SELECTOR="level_zero:4")
+
+
+@setup("environment:fail icd-crash:fail context-build:fail", PROBE)
+def crashing_driver_and_a_bad_variable(scratch):
+    vendors = tiny_driver.registered(scratch, tiny_driver.SEGFAULT)
+    return cards(B580).having(OCL_ICD_VENDORS=vendors, SYCL_QUEUE_THREAD_POOL_SIZE=0)
