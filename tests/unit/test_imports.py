@@ -15,8 +15,9 @@ from tests.support.wheels import PROJECT
 SOURCE = PROJECT / "src/syclcheck"
 # A package may import those before it.
 LAYERS = (
-    *("__init__", "errors", "phrases", "kernels", "knowledge", "model", "worker", "processes", "system", "fast_start"),
-    *("collect", "advice", "checks", "pipeline", "privacy", "render", "report", "explain", "cli", "__main__"),
+    *("errors", "phrases", "kernels", "knowledge", "model", "worker", "processes", "system", "fast_start"),
+    *("collect", "advice", "checks", "pipeline", "privacy", "render", "report", "explain", "cli"),
+    *("api", "__init__", "__main__"),
 )
 RUNS_THINGS = {"worker", "processes", "system", "collect"}
 HEAVY = {"typing", "enum", "dataclasses", "re", "msgspec", "click", "rich"}

@@ -46,6 +46,21 @@ class InstallBesideRuntime(msgspec.Struct, frozen=True):
     requirement: str
 
 
+class InstallInEnvironment(msgspec.Struct, frozen=True):
+    """Into the Python environment of the applications, with the tool that installed them."""
+
+    requirements: tuple[str, ...]
+    index: str | None = None
+    upgrade: bool = False
+    again: bool = False  # They are installed, but their files are not whole.
+
+
+class InstallLibraries(msgspec.Struct, frozen=True):
+    """The system's packages that hold these."""
+
+    sonames: tuple[str, ...]
+
+
 class InstallFromCondaForge(msgspec.Struct, frozen=True):
     """Into the conda environment of the runtime under test."""
 
@@ -61,6 +76,8 @@ Step = (
     | ActivateRuntime
     | InstallDriver
     | InstallBesideRuntime
+    | InstallInEnvironment
+    | InstallLibraries
     | InstallFromCondaForge
 )
 

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..knowledge.distributions import DRIVER_RELEASES, LEGACY_DRIVER_RELEASE, LOADERS, Part, distribution_of
+from ..knowledge.providers import DEBIAN_PACKAGES
+from ..model.application import Installed
 from ..model.host import Host
 from ..model.runtime import Installer, Runtime
 from ..phrases import listed
@@ -17,6 +19,8 @@ from .steps import (
     InstallBesideRuntime,
     InstallDriver,
     InstallFromCondaForge,
+    InstallInEnvironment,
+    InstallLibraries,
     Run,
     SetVariable,
     Step,
@@ -39,7 +43,8 @@ class Written(NamedTuple):
 
 
 class AdviceWriter:
-    def __init__(self, host: Host, runtime: Runtime | None) -> None:
+    def __init__(self, host: Host, runtime: Runtime | None, installed: Installed | None = None) -> None:
+        self._installed = installed or Installed(prefix="")
         self._host = host
         self._runtime = runtime or Runtime(path="")
         self._shell = shell_named(host.shell)
@@ -75,9 +80,13 @@ class AdviceWriter:
             case InstallDriver(parts):
                 yield from self._driver_installation(parts)
             case InstallBesideRuntime(requirement):
-                yield self._installation(self._runtime.installer or "pip", requirement)
+                yield self._installation(self._runtime, InstallInEnvironment((requirement,)))
+            case InstallInEnvironment():
+                yield self._installation(self._installed, step)
+            case InstallLibraries(sonames):
+                yield self._library_installation(sonames)
             case InstallFromCondaForge(package):
-                yield self._conda_installation(self._runtime.conda_tool or "conda", package)
+                yield self._conda_installation(self._runtime, self._runtime.conda_tool or "conda", [package])
 
     def _command(self, *words: str | ValueOf, as_root: bool = False) -> Line:
         """Containers run as root and have no sudo."""
@@ -110,27 +119,43 @@ class AdviceWriter:
         if unpackaged := [part.value for part in parts if part not in packaged]:
             yield Line(f"Install {listed(unpackaged)} from Intel's own packages, as this system has none: {source}")
 
-    def _installation(self, installer: Installer, requirement: str) -> Line:
-        runtime = self._runtime
-        if runtime.conda_tool == "pixi" and installer != "pixi":
-            return self._command("pixi", "add", *_pixi_workspace(runtime), "--pypi", requirement)
-        if installer == "uv":
-            return self._command("uv", "pip", "install", "--python", runtime.python or runtime.prefix, requirement)
-        if installer == "pip":
-            return self._command(runtime.python or "python3", "-m", "pip", "install", requirement)
-        return self._conda_installation(installer, requirement)
+    def _library_installation(self, sonames: Sequence[str]) -> Line:
+        distribution = distribution_of(self._host.distribution, self._host.releases)
+        install = distribution.install if distribution else ("",)
+        if install[0] in ("dnf", "zypper"):  # RPM packages are found by the libraries that they provide.
+            return self._command(*install, *(f"{name}()(64bit)" for name in sonames), as_root=True)
+        if install[0] == "apt" and all(name in DEBIAN_PACKAGES for name in sonames):
+            return self._command(*install, *dict.fromkeys(DEBIAN_PACKAGES[name] for name in sonames), as_root=True)
+        return Line(f"Install the system's packages that hold {listed(sonames)}.")
 
-    def _conda_installation(self, tool: Installer, requirement: str) -> Line:
+    def _installation(self, place: Runtime | Installed, wanted: InstallInEnvironment) -> Line:
+        installer, requirements = place.installer or "pip", wanted.requirements
+        if place.conda_tool == "pixi" and installer != "pixi":
+            return self._command("pixi", "add", *_pixi_workspace(place), "--pypi", *requirements)
+        if installer not in ("pip", "uv") and not wanted.index:
+            return self._conda_installation(place, installer, requirements, wanted.again)
+        options = ["--force-reinstall", "--no-deps"] if wanted.again else ["--upgrade"] if wanted.upgrade else []
+        options += ["--index-url", wanted.index] if wanted.index else []
+        if installer == "uv":
+            return self._command(
+                "uv", "pip", "install", "--python", place.python or place.prefix, *options, *requirements
+            )
+        return self._command(place.python or "python3", "-m", "pip", "install", *options, *requirements)
+
+    def _conda_installation(
+        self, place: Runtime | Installed, tool: Installer, requirements: Sequence[str], again: bool = False
+    ) -> Line:
         if tool == "pixi":
-            return self._command("pixi", "add", *_pixi_workspace(self._runtime), requirement)
-        return self._command(tool, "install", "--prefix", self._runtime.prefix, "-c", "conda-forge", requirement)
+            return self._command("pixi", "add", *_pixi_workspace(place), *requirements)
+        options = ["--force-reinstall"] if again else []
+        return self._command(tool, "install", "--prefix", place.prefix, "-c", "conda-forge", *options, *requirements)
 
 
 def _commands(lines: Sequence[Line]) -> tuple[str, ...]:
     return tuple(line.text for line in lines if line.is_command)
 
 
-def _pixi_workspace(runtime: Runtime) -> list[str]:
+def _pixi_workspace(runtime: Runtime | Installed) -> list[str]:
     """pixi keeps a workspace's environments in its .pixi/envs, unless it is told otherwise."""
     workspace, is_inside, _ = runtime.prefix.rpartition("/.pixi/envs/")
     return ["--manifest-path", workspace] if is_inside else []

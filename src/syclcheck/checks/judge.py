@@ -42,7 +42,7 @@ class Selection(Fact, frozen=True, kw_only=True):
 def judge(snapshot: Snapshot, selection: Selection) -> tuple[Finding, ...]:
     findings = []
     for scope in scopes(snapshot, selection.expectations, selection.runtimes_were_named):
-        writer = AdviceWriter(scope.host, scope.runtime)
+        writer = AdviceWriter(scope.host, scope.runtime, snapshot.installed)
         for concluded in _Judgement(scope, selection).verdicts():
             findings.append(_finding(scope, concluded, selection.waivers.get(concluded.check_id), writer))
     return tuple(sorted(findings, key=lambda finding: WORST_FIRST.index(finding.status)))
@@ -84,7 +84,13 @@ class _Judgement:
         return self._concluded
 
     def _function_of(self, check: Check) -> Callable[[Scope], Iterable[Verdict]] | None:
-        return check.on_program if self._scope.snapshot.program else check.on_machine
+        """A program's own checks come first. One that has failed gets the machine's too, to say why."""
+        program, command = self._scope.snapshot.program, self._scope.snapshot.command_run
+        if not program:
+            return check.on_machine
+        if not command or not command.failed:
+            return check.on_program
+        return check.on_program or check.on_machine if program.needs else check.on_machine or check.on_program
 
     def _ask(self, check: Check) -> list[Verdict]:
         examine = self._function_of(check)

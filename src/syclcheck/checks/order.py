@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from ..errors import BadInput, suggestion
 from . import capabilities, context_build, environment, expectations
-from .application import device_images, global_queue
+from .application import device_images, global_queue, packages, runs
 from .check import Check
 from .multi_device import buffer, device0, identity, link, ocloc, peer_copy, shared_context, v2_adapter
 from .setup import (
@@ -90,7 +90,17 @@ EXPECTATIONS = expectations.EXPECTATIONS
 
 SETUP = (*LINKS, *FILTERS)
 FOR_LISTING = (*SETUP, devices.DEVICES_FOUND)
-ALL = (ENVIRONMENT, *FOR_LISTING, *BEHAVIOUR, *NOTES, EXPECTATIONS)
+# What is installed. A wheel that does not fit would otherwise be taken for a fault of the runtime or the driver.
+WHEELS = packages.WHEEL_MISMATCH
+PACKAGES = (packages.WRONG_TORCH_WHEEL, packages.MISSING_LIBRARY)
+CAUSES = (WHEELS, ENVIRONMENT, *PACKAGES, *FOR_LISTING, *BEHAVIOUR, *NOTES)
+COMMAND_FAILED, PACKAGE_RUN = runs.checks_that_know(CAUSES)
+ALL = (*CAUSES, COMMAND_FAILED, PACKAGE_RUN, EXPECTATIONS)
+# Whether one package's kernels can run. The other experiments are about things that it may never do.
+FOR_AN_APPLICATION = (
+    *(WHEELS, ENVIRONMENT, *PACKAGES, *FOR_LISTING),
+    *(install_path.SPACE_IN_PATH, v2_adapter.LEVEL_ZERO_V2, context_build.CONTEXT_BUILD, PACKAGE_RUN),
+)
 BY_ID = {check.id: check for check in ALL}
 
 # The checks that options stand for: --assume-gpus, --peer-copy and `app --run`.

@@ -12,6 +12,7 @@ from ..model.results import Attempt, LibraryLoad
 class Kind(Enum):
     NO_DEVICE = auto()
     LISTING_DIED = auto()
+    NO_RUNTIME = auto()
     RUNTIME_UNUSABLE = auto()
     OCLOC_DIED = auto()
     LOST_GPU = auto()
@@ -27,6 +28,7 @@ class Problem(NamedTuple):
 
 NO_DEVICE = Problem(Kind.NO_DEVICE)
 LISTING_DIED = Problem(Kind.LISTING_DIED)
+NO_RUNTIME = Problem(Kind.NO_RUNTIME)
 RUNTIME_UNUSABLE = Problem(Kind.RUNTIME_UNUSABLE)
 OCLOC_DIED = Problem(Kind.OCLOC_DIED)
 
@@ -44,3 +46,7 @@ def unshared(attempt: Attempt) -> list[Problem]:
 
 def unloadable(loads: Iterable[LibraryLoad]) -> list[Problem]:
     return [Problem(Kind.UNLOADABLE, load.library) for load in loads]
+
+
+def not_found(sonames: Iterable[str]) -> list[Problem]:
+    return [Problem(Kind.UNLOADABLE, soname) for soname in sonames]

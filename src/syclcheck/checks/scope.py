@@ -48,6 +48,9 @@ class Scope:
         self.all_lost = (*self.lost_gpus, *self.lost_of_others)
 
         self.is_bystander = False  # See `scopes`.
+        # What is installed is the same whichever runtime is judged, so it is judged with the first.
+        self.is_first = facts is snapshot.runtimes[0]
+        self.installed = snapshot.installed if self.is_first else None
         self.icds = facts.icds
         self.discovery = facts.discovery
         self.listing = facts.discovery.sycl.as_set if facts.discovery.sycl else None
@@ -120,13 +123,19 @@ class Scope:
     @property
     def serves_pytorch(self) -> bool:
         """PyTorch takes Level Zero devices only."""
-        return bool(self.runtime and "torch" in self.runtime.python_packages)
+        installed = self.snapshot.installed
+        is_another_build = installed and installed.torch_build not in (None, "xpu")
+        return bool(self.runtime and "torch" in self.runtime.python_packages and not is_another_build)
 
 
 def scopes(snapshot: Snapshot, expectations: Sequence[Expectation] = (), all_were_named: bool = False) -> list[Scope]:
-    """Where the active environment has PyTorch or dpctl, the job uses its runtime, and others are only bystanders."""
+    """Where an installed application uses the first runtime, one that no application uses is only a bystander."""
     first, *others = [Scope(snapshot, facts, expectations) for facts in snapshot.runtimes]
-    has_an_application = bool(first.runtime and (first.runtime.dpctl or first.serves_pytorch))
+    in_use = {application.library for application in (snapshot.installed.applications if snapshot.installed else ())}
+    has_an_application = bool(
+        first.runtime and (first.runtime.path in in_use or first.runtime.dpctl or first.serves_pytorch)
+    )
     for other in others:
-        other.is_bystander = has_an_application and not all_were_named
+        is_used = bool(other.runtime and other.runtime.path in in_use)
+        other.is_bystander = has_an_application and not is_used and not all_were_named
     return [first, *others]

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 DEFAULT_TIMEOUT = 30.0
+COMMAND_TIMEOUT = 600.0  # For the user's own command, which may load a model before it fails.
 LONGEST_TIMEOUT = 86_400
 FAIL_ON = ("fail", "warn", "never")
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 
 from .. import pipeline
@@ -12,7 +14,13 @@ from .machine import Machine
 from .settings import Settings
 
 
-def run_probe(machine: Machine, settings: Settings, attachments: bool = False) -> Report:
+def run_probe(
+    machine: Machine,
+    settings: Settings,
+    attachments: bool = False,
+    command: Sequence[str] = (),
+    command_timeout: float = 0.0,
+) -> Report:
     request = pipeline.ProbeRequest(
         timeout=settings.timeout,
         runtimes=settings.runtimes,
@@ -24,6 +32,8 @@ def run_probe(machine: Machine, settings: Settings, attachments: bool = False) -
         peer_copy=settings.peer_copy,
         compile_too=settings.compile_too,
         attachments=attachments,
+        command=command,
+        command_timeout=command_timeout,
     )
     with streams.progress() as progress:
         observed = pipeline.probe(machine.pool, request, progress)

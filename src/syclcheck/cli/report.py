@@ -18,7 +18,18 @@ if TYPE_CHECKING:
 DEFAULT_NAME = "syclcheck-report-%Y%m%d-%H%M%S.zip"
 
 
-@click.command(short_help="Write one redacted zip to attach to a bug report.")
+class ReportCommand(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Only what follows -- is run, so that a stray word, such as a file's name, never is."""
+        after_dashes = args[args.index("--") + 1 :] if "--" in args else []
+        rest = super().parse_args(ctx, args)
+        if list(ctx.params.get("command") or ()) != after_dashes and not ctx.resilient_parsing:
+            raise click.UsageError("put -- before a command that is to be run, or -o before a file to write", ctx)
+        return rest
+
+
+@click.command(cls=ReportCommand, short_help="Write one redacted zip to attach to a bug report.")
+@click.argument("command", metavar="[-- COMMAND...]", nargs=-1)
 @options.runtime
 @options.select
 @options.ignore
@@ -36,11 +47,19 @@ DEFAULT_NAME = "syclcheck-report-%Y%m%d-%H%M%S.zip"
 @options.compile_too
 @pass_machine
 def report(
-    machine: Machine, /, format_name: str, output: str | None, force: bool, no_redact: bool, **given: Any
+    machine: Machine,
+    /,
+    command: tuple[str, ...],
+    format_name: str,
+    output: str | None,
+    force: bool,
+    no_redact: bool,
+    **given: Any,
 ) -> None:
     """Probe the machine, and write one redacted zip to attach to a bug report. Nothing is uploaded.
 
-    --format markdown or json prints that part alone, or writes it to --output.
+    --format markdown or json prints that part alone, or writes it to --output. A command after -- is run first, and
+    its status and the end of its output go into the report.
     """
     from ..privacy.redaction import redact
     from . import files, probing, publishing, settings, streams
@@ -56,7 +75,8 @@ def report(
     if not to_stdout:
         file.check()
 
-    made = probing.run_probe(machine, settings.Settings().overridden_by(**given), attachments=True)
+    chosen, command_timeout = settings.Settings().overridden_by(**given), given["timeout"] or options.COMMAND_TIMEOUT
+    made = probing.run_probe(machine, chosen, attachments=True, command=command, command_timeout=command_timeout)
     made = made if no_redact else redact(made)
     if to_stdout and format_name != "zip":
         publishing.show(made, format_name)

@@ -9,6 +9,7 @@ from functools import cache
 
 import re2
 
+from ..checks.signs import any_spacing, compiled, options
 from ..knowledge import variables
 from ..model.pasted import OWN_FORMAT, Pasted
 from ..model.snapshot import RuntimeFacts, Snapshot
@@ -50,7 +51,7 @@ SETTING = (
 def read(chunks: Iterable[bytes], encoding: str, patterns: Sequence[str]) -> Snapshot | None:
     """None if nothing in the text was recognised."""
     signs, listings, own_output = _Signs(patterns), ListingReader(), OwnOutput()
-    listing_line, setting, number = _compile(LISTING_LINE), _compile(SETTING), _compile(error_numbers.PATTERN)
+    listing_line, setting, number = compiled(LISTING_LINE), compiled(SETTING), compiled(error_numbers.PATTERN)
     settings: dict[str, str] = {}
     numbers: list[str] = []
     lines_left, previous = MOST_LISTING_LINES, b""
@@ -88,18 +89,6 @@ def read(chunks: Iterable[bytes], encoding: str, patterns: Sequence[str]) -> Sna
     return Snapshot(runtimes=(RuntimeFacts(devices=tuple(devices), driver_only_devices=only_in_clinfo),), pasted=pasted)
 
 
-def _options() -> re2.Options:
-    options = re2.Options()
-    options.case_sensitive, options.log_errors, options.max_mem = False, False, 8 * 2**20
-    options.encoding = re2.Options.Encoding.LATIN1
-    return options
-
-
-@cache
-def _compile(pattern: str) -> re2._Regexp:
-    return re2.compile(pattern.encode(), _options())
-
-
 class _Signs:
     """RE2 looks for many patterns in one pass, in linear time."""
 
@@ -113,21 +102,17 @@ class _Signs:
     def scan(self, block: bytes) -> None:
         for patterns, matcher in self._sets:
             for pattern in (patterns[place] for place in sorted(matcher.Match(block) or ())):
-                if pattern not in self.excerpts and (found := _compile(_any_spacing(pattern)).search(block)):
+                if pattern not in self.excerpts and (found := compiled(any_spacing(pattern)).search(block)):
                     self.excerpts[pattern] = _excerpt(
                         _line_at(block, found.start())[0], found[0].decode(errors="replace")
                     )
 
 
-def _any_spacing(pattern: str) -> str:
-    return pattern.replace(" ?", r"\s*").replace(" ", r"\s+").replace(".?", r"(?:\s+|.)?")
-
-
 @cache
 def _set_of(*patterns: str) -> re2.Set:
-    matcher = re2.Set.SearchSet(_options())
+    matcher = re2.Set.SearchSet(options())
     for pattern in patterns:
-        matcher.Add(_any_spacing(pattern).encode())
+        matcher.Add(any_spacing(pattern).encode())
     matcher.Compile()
     return matcher
 

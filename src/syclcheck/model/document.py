@@ -59,6 +59,9 @@ def report_of(snapshot: Snapshot, findings: Sequence[Finding], command: str) -> 
         trials=tuple(replace(trial, runtime=_path(facts)) for facts in every for trial in trials_of(facts)),
         program=snapshot.program,
         pasted=snapshot.pasted,
+        installed=snapshot.installed,
+        package_run=snapshot.package_run,
+        command_run=snapshot.command_run,
     )
 
 

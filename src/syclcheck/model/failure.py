@@ -19,6 +19,7 @@ FailureKind = Literal[
 Step = Literal[
     "start",
     "load",
+    "import",
     "start Level Zero",
     "start CUDA",
     "list OpenCL devices",

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from typing import Literal
 
+from .application import CommandRun, Installed, PackageRun
 from .devices import Device, Icd
 from .fact import Fact
 from .failure import FailureKind
@@ -78,6 +79,20 @@ class Report(Fact, frozen=True, kw_only=True):
     trials: tuple[Trial, ...] = ()
     program: Program | None = None
     pasted: Pasted | None = None
+    installed: Installed | None = None
+    package_run: PackageRun | None = None
+    command_run: CommandRun | None = None
+
+    @property
+    def ok(self) -> bool:
+        """Whether `probe` would exit with 0."""
+        return self.exit_status("fail") == 0
+
+    @property
+    def reason(self) -> str:
+        """Why it is not ok, in a sentence. Empty if it is."""
+        problems = (f for f in self.findings if f.status in ("fail", "error") and not f.waived)
+        return "" if self.ok else next((f.summary for f in problems), self.untested or "No check ran.")
 
     @property
     def all_devices(self) -> tuple[ReportedDevice, ...]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from .application import CommandRun, Installed, PackageRun
 from .cure import Elimination, TriedFix
 from .devices import Device, Icd
 from .fact import Fact
@@ -84,3 +85,7 @@ class Snapshot(Fact, frozen=True, kw_only=True):
     program: Program | None = None
     program_linkage: Linkage | None = None
     pasted: Pasted | None = None
+    installed: Installed | None = None
+    target: str | None = None  # The package or folder that `app` was given.
+    package_run: PackageRun | None = None
+    command_run: CommandRun | None = None

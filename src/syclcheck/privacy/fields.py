@@ -6,7 +6,7 @@ OWN = frozenset(
         *("check", "checks_run", "status", "outcome", "experiment", "state", "origin", "backend", "type", "id"),
         *("physical_id", "selector", "parent", "devices", "targets", "aspects", "hidden_by", "choices", "links"),
         *("affects", "signal", "created", "syclcheck_version", "architecture", "address", "pci_address", "mode"),
-        *("installer", "conda_tool", "shell"),
+        *("installer", "conda_tool", "shell", "torch_build", "kind"),
         *("variables key", "environment key", "choices key", "libraries key", "tools key", "excerpts key"),
     }
 )
@@ -19,7 +19,7 @@ PATHS = frozenset(
     }
 )
 VARIABLES = frozenset({"variables", "environment"})
-VERSIONS = frozenset({"kernel", "packages", "python_packages", "other_runtimes"})
+VERSIONS = frozenset({"kernel", "packages", "python_packages", "other_runtimes", "release", "python_version"})
 PACKAGE_NAMES = frozenset({"packages key", "python_packages key"})
 # What a maker calls its product. A slash or a dot in these is no path or host.
 PRODUCTS = frozenset(

@@ -60,6 +60,9 @@ class Redactor:
         for name in variables.PATHS:
             for entry in report.host.variables.get(name, "").split(":"):
                 self._paths.learn(entry)
+        for package in _packages_named_in(report):
+            if not is_harmless(package):
+                self.names.learn("name", package)
         for value in identity.settings:
             if any(value in text for field, text in texts if field not in fields.OWN):
                 self._variable(value)  # It learns the words that it would hide.
@@ -141,6 +144,12 @@ class Redactor:
             return self.names.hide("name", found[0])
 
         return self.names.hidden_in(outside_placeholders(text, lambda piece: re.sub(r"[^\W\d_]+", word, piece)))
+
+
+def _packages_named_in(report: Report) -> list[str]:
+    """A package that links libsycl may be the user's own, with a name that says what they work on."""
+    applications = report.installed.applications if report.installed else ()
+    return [name for each in applications for name in (each.package, each.package.replace("-", "_"))]
 
 
 def _is_path(entry: str) -> bool:

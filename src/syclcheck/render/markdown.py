@@ -15,6 +15,7 @@ from . import summary, sycl_ls
 
 # GitHub refuses a comment of more than 65,536 characters; this leaves room for the reporter's own words.
 LIMIT = 60_000
+OUTPUT_LINES_SHOWN = 40
 CUT = "\n[cut here; the JSON report has the rest]"
 
 
@@ -89,6 +90,9 @@ def _blocks(report: Report, room: int) -> Iterator[str]:
     yield f"## syclcheck {inline(report.syclcheck_version)}: {inline(summary.verdict(report))}"
     if not report.pasted:
         yield table([["", ""], *_system(report)])
+    if run := report.command_run:
+        yield f"**The command {run.ending}.** The end of its output:"
+        yield code_block(f"$ {run.line[:room]}\n{_last_lines(run.output)[-room:]}")
     for path in [runtime.path for runtime in report.runtimes] or (None,):
         if len(report.runtimes) > 1:
             yield f"### {inline(path or '')}"
@@ -118,6 +122,10 @@ def _blocks(report: Report, room: int) -> Iterator[str]:
             yield folded(title, fenced(text))
 
 
+def _last_lines(output: str) -> str:
+    return "\n".join(output.splitlines()[-OUTPUT_LINES_SHOWN:])
+
+
 def _system(report: Report) -> list[list[str]]:
     host = report.host
     places = {"container": host.container, "scheduler": host.scheduler, "WSL": host.wsl and "yes"}
@@ -131,6 +139,9 @@ def _system(report: Report) -> list[list[str]]:
         ["Runtime", f"{summary.runtime_name(r)}, {r.origin}, {r.path} ({summary.runtime_reason(r)})"]
         for r in report.runtimes
     ]
+    if installed := report.installed:
+        rows += [["Python", installed.python_version]] if installed.python_version else []
+        rows += [["Applications", ", ".join(names)]] if (names := summary.applications(installed)) else []
     rows += [["Compiler", text] for name, text in host.tools.items() if name.startswith("icpx")]
     rows += [["Settings", report.settings_file]] if report.settings_file else []
     return rows + ([["Program", report.program.path]] if report.program else [])

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
+from ..model.application import Installed
 from ..model.devices import Device
 from ..model.findings import Finding
 from ..model.report import Report, ReportedDevice, Trial
@@ -56,6 +57,11 @@ def local_environment_note(report: Report) -> str | None:
     return f"./{local} has a runtime too, but is not active. To test it: syclcheck probe --runtime {local}"
 
 
+def applications(installed: Installed) -> list[str]:
+    releases = {each.package: each.release or "" for each in installed.applications} | installed.python_packages
+    return [f"{name} {release}".strip() for name, release in releases.items()]
+
+
 def device_name(device: Device) -> str:
     name = " ".join((device.name or device.platform or "unnamed").split())
     return f"half of {name}" if device.parent else name
@@ -98,7 +104,7 @@ def verdict(report: Report) -> str:
         return f"{tally}. {gap}"
     if report.assumed_gpus and not report.devices:
         return f"{tally}. This was a replay on ocloc for {', '.join(report.assumed_gpus)}."
-    tested = report.program or any(not runtime.untestable for runtime in report.runtimes)
+    tested = report.program or report.package_run or any(not runtime.untestable for runtime in report.runtimes)
     return f"{tally}." + (" SYCL was not tested." if not tested else "")
 
 

@@ -83,6 +83,8 @@ def verdicts(report: Report, width: int, verbose: bool) -> Iterator[RenderableTy
     show_all = verbose or all_skipped or bool(report.program) or len(report.findings) <= 3
     if report.program:
         yield paragraph(Text("Program  ", "bold"), report.program.path, width)
+    if report.installed and (names := summary.applications(report.installed)):
+        yield paragraph(Text("Packages ", "bold"), ", ".join(names), width)
     if report.settings_file:
         yield paragraph(Text("Settings ", "bold"), report.settings_file, width)
     for runtime in report.runtimes or (None,):
@@ -99,7 +101,7 @@ def verdicts(report: Report, width: int, verbose: bool) -> Iterator[RenderableTy
                     "", "Stand-ins are sub-devices that play a second device. They are not counted.", width, "dim"
                 )
             yield BLANK
-        own = [finding for finding in report.findings_of(path) if show_all or finding.is_notable]
+        own = [f for f in report.findings_of(path) if show_all or f.is_notable or f.check == "package-run"]
         yield from findings(own, width, waivable=report.command == "probe", brief=not verbose and not all_skipped)
         if own and not own[-1].is_problem:
             yield BLANK

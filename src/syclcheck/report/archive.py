@@ -49,6 +49,8 @@ def _members(report: Report) -> Iterator[tuple[str, str]]:
     yield "summary.md", markdown.render(report)
     yield REPORT_MEMBER, as_json(report)
     yield "sycl-ls-verbose.txt", (markdown.verbose_listing(report) or "No SYCL runtime was found.") + "\n"
+    if run := report.command_run:
+        yield "command.txt", f"$ {run.line}\n{run.output}\n\nIt {run.ending}.\n"
     telling = [trial for trial in report.trials if trial.broke or trial.log or trial.command]
     for number, trial in enumerate(telling[:MOST_LOGS], 1):
         yield f"logs/{number:03}-{trial.experiment}.txt", _log(trial)

@@ -17,6 +17,7 @@ class Install:
         active: bool,
         needs_activation: bool = False,
         untestable: str | None = None,
+        linked: tuple[str, ...] = (),
     ) -> None:
         self.library = library
         self.folder = os.path.dirname(library)
@@ -27,6 +28,7 @@ class Install:
         self.active = active
         self.needs_activation = needs_activation
         self.untestable = untestable  # Why syclcheck cannot drive it.
+        self.linked = linked  # Libraries that its application loads along with it.
 
     @property
     def is_bundled(self) -> bool:
@@ -43,4 +45,5 @@ class Install:
             active=self.active,
             needs_activation=needs_activation,
             untestable=self.untestable,
+            linked=self.linked,
         )

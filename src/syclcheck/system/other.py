@@ -10,12 +10,14 @@ from typing import NoReturn
 
 from ..errors import BadInput
 from ..knowledge import variables
+from ..model.application import Installed
 from ..model.failure import Failure
 from ..model.host import Host
 from ..model.program import Program
 from ..model.runtime import Runtime
 from ..processes.supervisor import Supervisor, signal_name
 from ..processes.worker_spec import WorkerSpec, workers_environment
+from .distributions import Distribution
 from .install import Install
 from .protocol import Environment
 
@@ -92,6 +94,21 @@ class OtherSystem:
 
     def failure_of_dead_worker(self, status: int | None, output: str) -> Failure:
         return Failure("crashed", signal=signal_name(status) or f"exit status {status}")
+
+    def python_environment(self, named_runtimes: Sequence[str]) -> None:
+        return None
+
+    def python_packages(self, prefix: str) -> dict[str, Distribution]:
+        return {}
+
+    def survey_environment(self, prefix: str, only: Sequence[str] = ()) -> Installed:
+        return Installed(prefix=prefix)
+
+    def survey_folder(self, folder: str) -> NoReturn:
+        _only_on_linux("`syclcheck app`")
+
+    def installs_of(self, installed: Installed) -> list[Install]:
+        return []
 
     def examine_program(self, name: str, will_run: bool) -> NoReturn:
         _only_on_linux("`syclcheck app`")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
+from ..model.application import Installed
 from ..model.devices import Icd
 from ..model.failure import Failure
 from ..model.host import Host
@@ -12,6 +13,7 @@ from ..model.program import Program
 from ..model.runtime import Linkage, Runtime
 from ..processes.supervisor import Supervisor
 from ..processes.worker_spec import WorkerSpec
+from .distributions import Distribution
 from .install import Install
 
 Environment = Mapping[str, str]
@@ -80,6 +82,22 @@ class System(Protocol):
     def pyopencls_loader(self) -> str: ...
 
     def failure_of_dead_worker(self, status: int | None, output: str) -> Failure: ...
+
+    # The user's applications
+
+    def python_environment(self, named_runtimes: Sequence[str]) -> str | None:
+        """The prefix of the active one, or of the one that --runtime names."""
+
+    def python_packages(self, prefix: str) -> Mapping[str, Distribution]:
+        """By their normalised names. Empty unless that is a Python environment."""
+
+    def survey_environment(self, prefix: str, only: Sequence[str] = ()) -> Installed:
+        """What its packages that use SYCL would load, with none of their code run."""
+
+    def survey_folder(self, folder: str) -> Installed: ...
+
+    def installs_of(self, installed: Installed) -> list[Install]:
+        """The runtimes that the applications would load, each as they would load it."""
 
     # The user's own program
 

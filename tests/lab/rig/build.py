@@ -20,6 +20,7 @@ OLD_PACKAGES = "intel-opencl-icd,libze1,libstdc++6"
 NEIGHBOURS = "mesa-opencl-icd,pocl-opencl-icd"  # Clover, rusticl and PoCL 3.1.
 CPU_DRIVER = "intel-opencl-rt==2026.2.1", "intel-cmplr-lib-rt==2026.2.1"
 DPNP = "dpnp==0.20.*", "intel-sycl-rt==2026.2.1"
+CYLLAMA = "cyllama-sycl==0.7.0"
 ONEDPL = ("2022.6.1", "2022.7.0")
 
 
@@ -34,7 +35,8 @@ def main():
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda step: step(), (runtimes, debian_roots, conda_environments)))
     python_packages()
-    real_program()
+    real_programs()
+    torch_layout()
     shims()
     controls()
     programs()
@@ -103,12 +105,30 @@ def python_packages():
             Sandbox().check("python3", "-m", "compileall", "-q", folder)
 
 
-def real_program():
-    """dpnp, in an environment of the Python that conda brought."""
-    with once("dpnp", " ".join(DPNP)) as folder:
-        if folder:
-            run(LAB / "python-3.13/bin/python", "-m", "venv", folder)
-            run(folder / "bin/python", "-m", "pip", "install", "--quiet", "--no-compile", *DPNP)
+def real_programs():
+    """Each in an environment of the Python that conda brought. cyllama asks for no runtime, so it gets none."""
+    for name, requirements in (("dpnp", DPNP), ("cyllama", [CYLLAMA])):
+        with once(name, " ".join(requirements)) as folder:
+            if folder:
+                run(LAB / "python-3.13/bin/python", "-m", "venv", folder)
+                run(folder / "bin/python", "-m", "pip", "install", "--quiet", "--no-compile", *requirements)
+
+
+def torch_layout():
+    """Empty libraries with the names and run paths of PyTorch's XPU wheel, from its .ci/manywheel/build_xpu.sh."""
+    with once("torch-layout", recipe()) as folder:
+        if not folder:
+            return
+        (folder / "lib").mkdir(parents=True)
+
+        def library(name, own_folders, *linking):
+            rpath = f"-Wl,--no-as-needed,--disable-new-dtags,-rpath,$ORIGIN/../../../..:{own_folders}"
+            folders = f"-L{folder}/lib", f"-L{runtime('2025.3.2')}/lib"
+            run("gcc", "-shared", "-xc", os.devnull, "-o", folder / name, rpath, *folders, *linking)
+
+        library("lib/libtorch_xpu.so", "$ORIGIN", "-lsycl")
+        library("lib/libtorch_global_deps.so", "$ORIGIN", "-lm")
+        library("_C.so", "$ORIGIN:$ORIGIN/lib", "-ltorch_xpu")
 
 
 def recipe(*sources):

@@ -9,6 +9,7 @@ from tests.support.wheels import LAB, PROJECT
 ROOT = LAB / "root"
 LIBRARIES = "/usr/lib/x86_64-linux-gnu"
 ICPX = {release: LAB / f"icpx-{release}" for release in ("2024.2", "2025.3")}
+PYTHON_PATH = ["/project/src", "/lab/site"]
 POCL = LAB / "pocl"
 CONTROLS = (
     "device0-only-build",
@@ -103,7 +104,7 @@ class Sandbox:
 
     @property
     def environment(self):
-        python = {"PYTHONPATH": "/project/src:/lab/site"}
+        python = {"PYTHONPATH": ":".join(PYTHON_PATH)}
         return {"PATH": "/usr/bin:/bin", "HOME": "/nonexistent", "LANG": "C.UTF-8", **python, **self.variables}
 
     def run(self, *command, cwd="/"):
@@ -116,6 +117,11 @@ class Sandbox:
 
     def syclcheck(self, *arguments, cwd="/"):
         return self.run("python3", "-m", "syclcheck", *arguments, cwd=cwd)
+
+    def app(self, *arguments):
+        """With no PYTHONPATH, which the application's own interpreter would inherit."""
+        start = f"import runpy, sys; sys.path += {PYTHON_PATH}; runpy.run_module('syclcheck', run_name='__main__')"
+        return self.having(PYTHONPATH="").run("python3", "-c", start, "app", "--format", "json", *arguments)
 
     def probe(self, *arguments):
         return self.syclcheck("probe", "--format", "json", *arguments)

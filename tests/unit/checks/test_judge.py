@@ -88,4 +88,11 @@ def test_every_check_that_is_defined_has_its_place_in_the_order():
 
 def test_every_kind_of_failure_can_be_explained():
     without_signs = {check.id for check in order.ALL if not check.signs}
-    assert without_signs == {"devices-found", "context-build", "device-identity", "environment", "expectations"}
+    of_a_run = {"command-failed", "package-run"}  # These look for the signs of the others.
+    assert without_signs - of_a_run == {
+        "devices-found",
+        "context-build",
+        "device-identity",
+        "environment",
+        "expectations",
+    }

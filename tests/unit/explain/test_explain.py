@@ -37,6 +37,9 @@ LLAMA = (
 )
 # Written for these tests, in the manner of public reports; the expected causes are model-labelled.
 MESSAGES = {
+    "wheel-mismatch": "onemkl-sycl-blas 2026.2.0 requires mkl==2026.2.0, but you have mkl 2025.3.1",
+    "missing-library": "ImportError: libgomp.so.1: cannot open shared object file: No such file or directory",
+    "wrong-torch-wheel": "AssertionError: Torch not compiled with XPU enabled",
     "no-level-zero": "ImportError: libze_loader.so.1: cannot open shared object file: No such file or directory",
     "runtime-not-found": (
         "./a.out: error while loading shared libraries: libmkl_sycl_blas.so.5: cannot open shared object file"

@@ -124,6 +124,10 @@ def _in_order(scope: Scope, runtime: Runtime) -> Verdict:
 
 
 def _reinstall(runtime: Runtime) -> Fix:
+    if "-packages/" in runtime.path:
+        return fix(
+            "This runtime is a package's own copy. Reinstall that package, or use a build of it that has GPU support."
+        )
     if runtime.origin == "toolkit":
         return fix("Source the whole of setvars.sh, or reinstall the toolkit.")
     return fix("Reinstall the runtime with its packages intel-cmplr-lib-ur, umf and tcmlib.")

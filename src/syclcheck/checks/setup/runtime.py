@@ -17,7 +17,7 @@ from ..application.linking import program_finds_runtime, program_mixes_runtimes
 from ..check import Check, Claim, Verdict, github
 from ..goals import bad_outcome
 from ..mixing import foreign_parts, mixed, with_library_folders
-from ..problems import LISTING_DIED, RUNTIME_UNUSABLE, Problem, broken, unloadable
+from ..problems import LISTING_DIED, NO_RUNTIME, RUNTIME_UNUSABLE, Problem, broken, unloadable
 from ..scope import Scope
 from ..wording import load_error, message_of, what_happened
 from .losses import lost
@@ -149,7 +149,13 @@ def _no_runtime(scope: Scope) -> Verdict:
     claim: Claim = "missing" if scope.has_intel_gpu else "limit"
     if all(device.hidden_by for device in scope.driver_only):
         claim = "broken"  # Not even OpenCL has a device.
-    return Verdict(claim, "No SYCL runtime was found, so SYCL was not tested.", [WHAT_WAS_SOUGHT], fixes=[advice])
+    return Verdict(
+        claim,
+        "No SYCL runtime was found, so SYCL was not tested.",
+        [WHAT_WAS_SOUGHT],
+        fixes=[advice],
+        about=[NO_RUNTIME],
+    )
 
 
 MIXED_RUNTIMES = Check(
@@ -215,7 +221,6 @@ RUNTIME_NOT_FOUND = Check(
         ): 90,
         r"(cannot|could not|unable to|failed to) (find|open|load|locate).*(libsycl|sycl\d\.dll)": 80,
         r"WinError 126|DLL load failed|0xc0000135|-1073741515": 35,
-        r"Torch not compiled with XPU enabled": 85,
         r"(sycl-ls|icpx|dpcpp).?:? (command not found|not found|is not recognized)": 60,
     },
     hints={r"(WinError 126|DLL load failed).*(intel|xpu|sycl|ipex|oneapi)|llama\S*\.exe": 30},

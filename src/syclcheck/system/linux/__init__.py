@@ -6,19 +6,21 @@ import os
 import time
 
 from . import loader, worker_specs
-from .installs import InstallFinder
+from .installs import InstallFinder, site_packages
 from .supervisor import LinuxSupervisor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
+    from ...model.application import Installed
     from ...model.devices import Icd
     from ...model.failure import Failure
     from ...model.host import Host
     from ...model.program import Program
     from ...model.runtime import Linkage, Runtime
     from ...processes.worker_spec import WorkerSpec
+    from ..distributions import Distribution
     from ..install import Install
     from ..protocol import Environment
 
@@ -111,6 +113,29 @@ class Linux:
         from .deaths import failure_of
 
         return failure_of(status, output)
+
+    def python_environment(self, named_runtimes: Sequence[str]) -> str | None:
+        return self._finder.python_environment(named_runtimes)
+
+    def python_packages(self, prefix: str) -> Mapping[str, Distribution]:
+        from ..distributions import installed_in
+
+        return installed_in(site_packages(prefix))
+
+    def survey_environment(self, prefix: str, only: Sequence[str] = ()) -> Installed:
+        from .applications import survey_environment
+
+        return survey_environment(self.supervisor, prefix, os.environ, only)
+
+    def survey_folder(self, folder: str) -> Installed:
+        from .applications import survey_folder
+
+        return survey_folder(folder, os.environ)
+
+    def installs_of(self, installed: Installed) -> list[Install]:
+        from .applications import installs_of
+
+        return installs_of(installed)
 
     def examine_program(self, name: str, will_run: bool) -> tuple[Program, Linkage, list[Install]]:
         from .program import examine

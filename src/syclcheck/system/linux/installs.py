@@ -55,6 +55,21 @@ class InstallFinder:
     def bundled(self) -> Install | None:
         return next((install for install in _under(sys.prefix, "syclcheck's own") if install.is_bundled), None)
 
+    def python_environment(self, named: Sequence[str]) -> str | None:
+        """The prefix whose packages the user's Python imports, or with --runtime, that of the runtime named."""
+        prefixes = self._prefixes_named(named) if named else self._prefixes_in_use()
+        return next((prefix for prefix in prefixes if any(map(children, site_packages(prefix)))), None)
+
+    def _prefixes_named(self, named: Sequence[str]) -> list[str]:
+        paths = [os.path.abspath(os.path.expanduser(name)) for name in named if name != "all"]
+        return [*paths, *(install.prefix for path in paths for install in self._named(path))]
+
+    def _prefixes_in_use(self) -> list[str]:
+        activated = list(filter(None, map(os.environ.get, ("VIRTUAL_ENV", "CONDA_PREFIX"))))
+        of_pythons = list(filter(None, self._python_prefixes()))
+        with_a_runtime = [each.prefix for each in self._active if each.prefix in (*of_pythons, sys.prefix)]
+        return [*activated, *with_a_runtime, *of_pythons]
+
     def inactive_local_environment(self) -> str | None:
         """One in the working directory is mentioned, never loaded."""
         active = {install.library for install in self._active}
@@ -111,11 +126,13 @@ class InstallFinder:
         return answer.output.rpartition("\n")[2] if answer.status == 0 else ""
 
 
-def install_of(library: str, abi: int, reason: str, active: bool) -> Install:
+def install_of(library: str, abi: int, reason: str, active: bool, linked: tuple[str, ...] = ()) -> Install:
     folder = os.path.dirname(library)
     prefix = os.path.dirname(folder).removesuffix("/linux")
     origin, untestable = _origin(prefix, folder), _why_untestable(abi)
-    return Install(library, abi, prefix=prefix, origin=origin, reason=reason, active=active, untestable=untestable)
+    return Install(
+        library, abi, prefix=prefix, origin=origin, reason=reason, active=active, untestable=untestable, linked=linked
+    )
 
 
 def is_x86_64() -> bool:

@@ -34,8 +34,14 @@ class Janitor:
     def dismiss(self) -> None:
         if self._pid:
             os.kill(self._pid, SIGKILL)
-            os.waitpid(self._pid, 0)
+            try:  # noqa: SIM105
+                os.waitpid(self._pid, 0)
+            except ChildProcessError:
+                pass  # A program that calls syclcheck may ignore SIGCHLD.
             self._pid = None
+        if self._pipe is not None:
+            os.close(self._pipe)
+            self._pipe = None
 
     def _start(self) -> int:
         theirs, self._pipe = os.pipe()

@@ -20,10 +20,15 @@ def _cache() -> bytes:
     return read_bytes("/etc/ld.so.cache")
 
 
+@cache
+def _cached_paths() -> list[bytes]:
+    return [entry for entry in _cache().split(b"\0") if entry.startswith(b"/")]
+
+
 def cached(prefix: str) -> list[str]:
     """The 64-bit libraries in the loader's cache whose file names start with `prefix`."""
     wanted = b"/" + os.fsencode(prefix)
-    entries = (entry for entry in _cache().split(b"\0") if wanted in entry) if wanted in _cache() else ()
+    entries = (entry for entry in _cached_paths() if wanted in entry) if wanted in _cache() else ()
     return [path for path in map(os.fsdecode, entries) if os.path.basename(path).startswith(prefix) and _fits(path)]
 
 
@@ -33,8 +38,10 @@ def find(name: str, environment: Mapping[str, str], run_path: Sequence[str] = ()
         return os.path.abspath(name) if os.path.isfile(name) else None
     first = (os.path.join(folder, name) for folder in (*search_path(environment.get("LD_LIBRARY_PATH")), *run_path))
     last = (os.path.join(folder, name) for folder in DEFAULT_FOLDERS)
+    if found := next(filter(_fits, first), None):
+        return found
     in_cache = (path for path in cached(name) if os.path.basename(path) == name)
-    return next((path for group in (first, in_cache, last) for path in group if _fits(path)), None)
+    return next((path for group in (in_cache, last) for path in group if _fits(path)), None)
 
 
 def _fits(path: str) -> bool:

@@ -30,7 +30,7 @@ class Package(NamedTuple):
 
 
 def describe(install: Install) -> Runtime:
-    packages, conda_tool = _python_packages(install.prefix), _conda_tool(install.prefix)
+    packages, conda_tool = _python_packages(install.prefix), conda_tool_of(install.prefix)
     python = f"{install.prefix}/bin/python"
     return Runtime(
         path=install.library,
@@ -98,7 +98,7 @@ def _metadata(package: Package, name: str) -> str:
     return read_text(f"{package.dist_info}/{name}")
 
 
-def _conda_tool(prefix: str) -> Installer | None:
+def conda_tool_of(prefix: str) -> Installer | None:
     if not os.path.isdir(f"{prefix}/conda-meta"):
         return None
     if os.path.exists(f"{prefix}/conda-meta/pixi") or "/.pixi/envs/" in prefix:
@@ -108,14 +108,18 @@ def _conda_tool(prefix: str) -> Installer | None:
 
 
 def _installer(install: Install, wheel: Package | None, conda_tool: Installer | None) -> Installer | None:
+    installer = installer_of(install.prefix, _metadata(wheel, "INSTALLER") if wheel else "", conda_tool)
+    return installer or ("pip" if install.origin in ("wheel", "bundled") else None)
+
+
+def installer_of(prefix: str, recorded: str, conda_tool: Installer | None) -> Installer | None:
     """pip can install into a conda environment too, and conda must not be set upon what pip installed."""
-    recorded = _metadata(wheel, "INSTALLER") if wheel else ""
     if conda_tool and recorded in ("", "conda"):
         return conda_tool
     # An environment that uv made has no pip.
-    if recorded.startswith("uv") or re.search("^uv = ", read_text(f"{install.prefix}/pyvenv.cfg"), re.MULTILINE):
+    if recorded.startswith("uv") or re.search("^uv = ", read_text(f"{prefix}/pyvenv.cfg"), re.MULTILINE):
         return "uv"
-    return "pip" if wheel or install.origin in ("wheel", "bundled") else None
+    return "pip" if recorded else None
 
 
 def _activation_script(prefix: str) -> str | None:

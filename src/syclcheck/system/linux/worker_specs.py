@@ -31,7 +31,11 @@ def for_runtime(install: Install | None, traced: bool, changes: Mapping[str, str
     _activate(install, environment)
     if traced:
         _for_experiments(install, environment)
-    preload = [*_cxx_library(install, environment), *_beside(install, _linked_by_programs(install), environment)]
+    preload = [
+        *_cxx_library(install, environment),
+        *_beside(install, _linked_by_programs(install), environment),
+        *install.linked,
+    ]
     return WorkerSpec(environment, {"preload": preload, "libsycl": install.library, "abi": install.abi})
 
 

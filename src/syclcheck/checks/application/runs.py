@@ -1,0 +1,131 @@
+"""How the user's own command or package fared, and why, from its output and this machine's facts together."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from msgspec.structs import replace
+
+from ...advice.steps import fix
+from ...model.application import PackageRun
+from ...model.failure import Failure
+from ...phrases import listed
+from ..check import Check, Verdict
+from ..scope import Scope
+from ..signs import best_sign
+from ..wording import what_happened
+
+LINES_SHOWN = 4
+# A sign this strong outweighs a check that passed here, whose test is smaller than a real program.
+UNMISTAKABLE = 80
+WORTH_NAMING = 40
+FILTER_STRING = re.compile(r"(\w+):(\w+):(\d+)")
+
+
+def command_failed(known: Sequence[Check], scope: Scope) -> Iterator[Verdict]:
+    if not (command := scope.snapshot.command_run) or not scope.is_first:
+        return
+    last_lines = command.output.splitlines()[-LINES_SHOWN:]
+    if not command.failed:
+        yield Verdict("pass", "The command exits with status 0.")
+    elif command.status is None:
+        advice = fix("If it only needs longer, give it a larger --timeout.")
+        yield Verdict(
+            "unknown", "The command was still running at the time limit, and was stopped.", last_lines, [advice]
+        )
+    else:
+        verdict = Verdict("broken", f"The command {command.ending}.", last_lines)
+        yield _explained(known, scope, verdict, command.output)
+
+
+def package_run(known: Sequence[Check], scope: Scope) -> Iterator[Verdict]:
+    if not (result := scope.snapshot.package_run) or not scope.is_first:
+        return
+    if failure := result.failure:
+        yield _explained(known, scope, Verdict("broken", f"{result.package} {what_happened(failure)}"), _words(failure))
+    elif not result.has_recipe:
+        yield Verdict(
+            "pass", f"{result.package} can be imported. syclcheck knows no computation for it, so none was run."
+        )
+    elif not result.computations:
+        yield _explained(known, scope, Verdict("broken", f"{result.package} can be imported, but finds no device."), "")
+    else:
+        yield from _on_each_device(known, scope, result)
+
+
+def _on_each_device(known: Sequence[Check], scope: Scope, result: PackageRun) -> Iterator[Verdict]:
+    for computation in result.computations:
+        if failure := computation.failure:
+            summary = f"On {computation.device}, {result.package} {what_happened(failure)}"
+            verdict = Verdict("broken", summary, devices=_ids_of(scope, computation.device))
+            yield _explained(known, scope, verdict, _words(failure))
+    if working := [computation.device for computation in result.computations if computation.ok]:
+        yield Verdict("pass", f"{result.package} gives right numbers on {listed(working)}.")
+
+
+def _ids_of(scope: Scope, name: str) -> list[str]:
+    """dpctl counts within a backend and a type. A device that other packages name is one that they would use."""
+    if not (parts := FILTER_STRING.fullmatch(name)):
+        return []
+    alike = [device.id for device in scope.devices if (device.backend, device.type) == parts.group(1, 2)]
+    return alike[int(parts[3]) :][:1]
+
+
+def _words(failure: Failure) -> str:
+    return f"{failure.log}\n{failure.message}"
+
+
+def _explained(known: Sequence[Check], scope: Scope, verdict: Verdict, output: str) -> Verdict:
+    """A fault that was seen here comes first, and of those one that the output points to as well."""
+    weights = {check.id: best_sign(check, output) for check in known}
+    problems = [each for each in scope.earlier if each.status in ("fail", "warn") and each.check_id in weights]
+    # Some defects touch only a few programs, so they need a sign in the output.
+    of_all_programs = {check.id for check in known if not (check.affects and (check.experiments or check.on_program))}
+    seen = [
+        each
+        for each in problems
+        if weights.get(each.check_id) or (each.status == "fail" and each.check_id in of_all_programs)
+    ]
+    if seen:
+        cause = max(seen, key=lambda earlier: (earlier.status == "fail", weights[earlier.check_id] >= UNMISTAKABLE))
+        lead = "Why" if weights[cause.check_id] else "A fault here that can cause it"
+        evidence = [*verdict.evidence, f"{lead} ({cause.check_id}): {cause.verdict.summary}"]
+        return replace(verdict, evidence=evidence, fixes=[replace(each, tried=False) for each in cause.verdict.fixes])
+
+    passed = {earlier.check_id for earlier in scope.earlier if earlier.status == "pass"}
+    likely = [check for check in known if weights[check.id] >= (UNMISTAKABLE if check.id in passed else WORTH_NAMING)]
+    if suspect := max(likely, key=lambda check: weights[check.id], default=None):
+        evidence = [*verdict.evidence, f"Its output suggests ({suspect.id}): {suspect.title}. {suspect.cause}"]
+        return replace(verdict, evidence=evidence, fixes=[fix(suspect.fix)])
+
+    working = [device.id for device in scope.devices if scope.works(device.id)]
+    machine = [f"A test kernel runs on {listed(working)}."] if working else []
+    evidence = [*verdict.evidence, *machine, "The output shows no SYCL fault that syclcheck knows."]
+    advice = fix(
+        "The cause may lie in the application. `syclcheck report -- COMMAND` makes an attachment for its makers."
+    )
+    return replace(verdict, evidence=evidence, fixes=[advice])
+
+
+def checks_that_know(known: Sequence[Check]) -> tuple[Check, Check]:
+    """These two look in an output for the signs of the others."""
+    command = Check(
+        id="command-failed",
+        title="The command fails",
+        symptom="The command after -- exits with an error, or is killed.",
+        cause="Any of the other checks' causes, or the application's own. The finding says which fits.",
+        fix="Mend the cause that the finding names.",
+        on_machine=partial(command_failed, known),
+        on_program=partial(command_failed, known),
+    )
+    package = Check(
+        id="package-run",
+        title="A Python package cannot be imported, or does not compute",
+        symptom="`import` fails, the package finds no device, or its numbers are wrong.",
+        cause="Any of the other checks' causes, or the package's own. The finding says which fits.",
+        fix="Mend the cause that the finding names.",
+        on_machine=partial(package_run, known),
+    )
+    return command, package
