@@ -18,7 +18,7 @@ from syclcheck import kernels
 from tests.lab.rig.sandbox import ICPX, Sandbox
 from tests.support.command import clean_environment
 from tests.support.recorded import saved
-from tests.support.wheels import LAB, PROJECT
+from tests.support.wheels import LAB, PROJECT, run
 
 SYCLCHECK = Path(sys.executable).parent / "syclcheck"
 CPU_DRIVER = Path(sys.prefix) / "lib/libintelocl.so"
@@ -30,18 +30,25 @@ exit_now = os._exit
 os._exit = lambda status: (os.write(2, open("/proc/self/status", "rb").read()), exit_now(status))
 main()
 """
+SURVEY = """
+import sys, time
+from syclcheck import pipeline, system
+start = time.perf_counter()
+system.this_system().survey_environment(sys.argv[1])
+print(time.perf_counter() - start)
+"""
 
 
 def job(*command, environment=None):
     environment = environment or clean_environment(OCL_ICD_FILENAMES=CPU_DRIVER)
 
-    def run():
+    def timed():
         start = time.perf_counter()
         done = subprocess.run(list(map(str, command)), env=environment, capture_output=True, cwd="/", check=False)
         assert done.returncode in (0, 1), (command, done.stderr)
         return time.perf_counter() - start
 
-    return run
+    return timed
 
 
 def medians(jobs, rounds):
@@ -111,6 +118,7 @@ def sizes(folder):
     nodes = sorted(folder.glob("node*.json"))
     small, large = LAB / "programs/queue-in-main", ICPX["2025.3"] / "lib/libsycl-jit.so"
     on_runtime = {"LD_LIBRARY_PATH": str(ICPX["2025.3"] / "lib")}
+    with_dpnp = {"VIRTUAL_ENV": LAB / "dpnp", "OCL_ICD_FILENAMES": LAB / "dpnp/lib/libintelocl.so"}
     rows = [
         ("`probe`", ["probe"], {}),
         ("`report`", ["report", "--force", "-o", folder / "report.zip"], {}),
@@ -122,6 +130,8 @@ def sizes(folder):
         (f"`app`, {small.stat().st_size // 1000} kB program", ["app", small], on_runtime),
         (f"`app`, {large.stat().st_size // 10**6} MB library", ["app", "--fail-on", "never", large], on_runtime),
         ("`app --run`", ["app", "--run", small], on_runtime),
+        ("`app dpnp`", ["app", "dpnp"], with_dpnp),
+        ("`app --run dpnp`", ["app", "--run", "dpnp"], with_dpnp),
     ]
     print("\n| what | time | peak memory of the main process |\n|---|---|---|")
     for what, arguments, variables in rows:
@@ -130,6 +140,10 @@ def sizes(folder):
         command = [sys.executable, "-c", PEAK_MEMORY, *map(str, arguments)]
         status = subprocess.run(command, env=environment, capture_output=True, cwd="/", check=False).stderr.decode()
         print(f"| {what} | {seconds:.2f} s | {int(status.split('VmHWM:')[1].split()[0]) // 1024} MB |", flush=True)
+    (seconds,) = medians([job(sys.executable, "-c", "import syclcheck; syclcheck.probe()")], 3)
+    print(f"| `syclcheck.probe()`, with Python's start | {seconds:.2f} s | |")
+    seconds = statistics.median(float(run(sys.executable, "-c", SURVEY, LAB / "dpnp")) for _ in range(5))
+    print(f"| The part of `probe` that reads dpnp's 3 GB environment | {seconds:.2f} s | |")
     for gpus in (2, 20):
         sandbox = Sandbox().with_gpus(gpus).using("2025.3.2")
         command = sandbox.command("python3", "-m", "syclcheck", "report", "--force", "-o", folder / "report.zip")
