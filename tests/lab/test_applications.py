@@ -1,6 +1,7 @@
 """The verdict equals the real application's, and each install line that is printed mends its environment."""
 
 import json
+import os
 import shutil
 import zipfile
 
@@ -9,7 +10,7 @@ import pytest
 from tests.lab.rig.breakages import dpnp_works
 from tests.lab.rig.machines import remove
 from tests.lab.rig.sandbox import B580, wheel
-from tests.lab.rig.setups.applications import copy_of_environment, with_torch_layout
+from tests.lab.rig.setups.applications import copy_of_environment, install, virtual_environment, with_torch_layout
 from tests.support.wheels import LAB, run
 
 # It gives llama.cpp's SYCL devices only if that backend loads.
@@ -85,8 +86,8 @@ def test_cyllama_as_pip_installs_it_and_once_it_is_mended(lab, scratch):
     assert result.problems == [("missing-library", "fail")]
     assert sandbox.app("--run", "cyllama").status == 1
 
-    install, export = result.report["findings"][0]["commands"]
-    half_mended = follow(sandbox, [install])
+    install_line, export = result.report["findings"][0]["commands"]
+    half_mended = follow(sandbox, [install_line])
     assert not runs(half_mended, prefix / "bin/python", CYLLAMA)
     assert half_mended.probe().finding("missing-library")["commands"] == [export]
 
@@ -177,3 +178,50 @@ assert not any(name in open("/proc/self/maps").read() for name in ("libsycl", "l
 def test_the_python_api_leaves_its_caller_alone(lab):
     result = lab.with_cards(B580).having(LD_LIBRARY_PATH=f"{wheel('2025.3.2')}/lib").run("python3", "-c", API)
     assert (result.status, result.out, result.err) == (0, "", "")
+
+
+def with_an_extension(prefix, *linking):
+    package = next(prefix.glob("lib/python*/site-packages")) / "mine"
+    package.mkdir()
+    run("gcc", "-shared", "-xc", os.devnull, "-o", package / "_C.so", "-Wl,--no-as-needed", *linking)
+    (package / "__init__.py").write_text("import torch\nfrom .load import library\n")
+    (package / "load.py").write_text("import ctypes\nlibrary = ctypes.CDLL(__file__[:-7] + '_C.so')\n")
+    install(prefix, "mine", "1.0")
+    return package
+
+
+def test_an_extension_of_pytorch_finds_what_pytorch_loaded(lab, scratch):
+    prefix = with_torch_layout(scratch)
+    torch = next(prefix.glob("lib/python*/site-packages/torch/lib"))
+    package = with_an_extension(prefix, f"-L{torch}", "-ltorch_xpu")
+    sandbox = lab.with_cards(B580).having(VIRTUAL_ENV=prefix)
+    assert runs(sandbox, prefix / "bin/python", "import mine")
+    assert sandbox.probe().problems == sandbox.app("mine").problems == sandbox.app(package).problems == []
+
+
+def test_an_unrelated_packages_library_is_of_no_help(lab, scratch):
+    prefix = with_torch_layout(scratch)
+    (other := next(prefix.glob("lib/python*/site-packages")) / "other").mkdir()
+    run("gcc", "-shared", "-xc", os.devnull, "-o", other / "libother.so")
+    install(prefix, "other", "1.0")
+    with_an_extension(prefix, f"-L{other}", "-lother", f"-L{prefix}/lib", "-lsycl")
+    sandbox = lab.with_cards(B580).having(VIRTUAL_ENV=prefix)
+    assert not runs(sandbox, prefix / "bin/python", "import mine")
+    assert sandbox.probe().problems == [("missing-library", "fail")]
+
+
+def test_an_environment_that_sees_the_systems_packages(lab, scratch):
+    base = with_torch_layout(scratch)
+    site = next(base.glob("lib/python*/site-packages"))
+    site.rename(site.with_name("dist-packages"))
+    child = virtual_environment(scratch / "child")
+    remove(child / "lib", "lib*.so*")
+    (child / "pyvenv.cfg").write_text("home = /usr/bin\ninclude-system-site-packages = true\n")
+    sandbox = lab.with_cards(B580).having(VIRTUAL_ENV=child).mounting({"/usr/local": base})
+    assert runs(sandbox, child / "bin/python", "import torch")
+    assert sandbox.probe().status == sandbox.app("torch").status == 0
+
+
+def test_a_broken_package_is_not_blamed_for_a_command_that_does_not_use_it(lab):
+    result = lab.with_cards(B580).app("--run", "--", "/lab/cyllama/bin/python", "-B", "-c", "open('no.csv')")
+    assert result.finding("command-failed")["commands"] == []

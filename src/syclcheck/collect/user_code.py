@@ -40,9 +40,9 @@ class Event(msgspec.Struct):
 
 
 def run_command(system: System, command: Sequence[str], seconds: float) -> CommandRun:
-    """In the user's folder and environment, with nothing changed."""
+    """In the user's folder and environment. A prompt would not be seen, so it gets no terminal to read from."""
     try:
-        ended = commands.run(system.supervisor, command, os.environ, seconds)
+        ended = commands.run(system.supervisor, command, os.environ, seconds, passes_input=not os.isatty(0))
     except BlockingIOError:
         raise
     except OSError as error:

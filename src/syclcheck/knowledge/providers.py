@@ -12,6 +12,7 @@ TORCH_XPU_INDEX = "https://download.pytorch.org/whl/xpu"
 # The first that fits is taken.
 WHEELS = {
     r"libsycl\.": "intel-sycl-rt",
+    r"libDPCTLSyclInterface\.": "dpctl",
     r"libur_": "intel-cmplr-lib-ur",
     r"lib(svml|imf|irng|intlc|irc)\.": "intel-cmplr-lib-rt",
     r"libiomp5\.": "intel-openmp",

@@ -66,6 +66,8 @@ class Redactor:
         for value in identity.settings:
             if any(value in text for field, text in texts if field not in fields.OWN):
                 self._variable(value)  # It learns the words that it would hide.
+        for argument in _plain_arguments(report.command_run.line if report.command_run else ""):
+            self._setting(argument)
         if report.program and not is_harmless(program := os.path.basename(report.program.path)):
             self.names.learn("name", program)
 
@@ -150,6 +152,13 @@ def _packages_named_in(report: Report) -> list[str]:
     """A package that links libsycl may be the user's own, with a name that says what they work on."""
     applications = report.installed.applications if report.installed else ()
     return [name for each in applications for name in (each.package, each.package.replace("-", "_"))]
+
+
+def _plain_arguments(line: str) -> list[str]:
+    """The words after the program that are no option's name, no path, and no quoted text such as a script."""
+    words = re.findall(r"(?:'[^']*'|[^\s'])+", line)[1:]
+    values = (word.partition("=")[2] if word.startswith("-") else word for word in words)
+    return [value for value in values if re.fullmatch(r"[\w.,:=-]+", value)]
 
 
 def _is_path(entry: str) -> bool:

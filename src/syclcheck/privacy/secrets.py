@@ -24,7 +24,7 @@ _STEMS = "pass|secret|token|cred|key|pw|auth|cookie|bearer|pat|pin|psk|otp|jwt|d
 _QUOTED = r'"(?P<double>(?:\\.|[^"\\\n])*)"|\'(?P<single>(?:\\.|\'"\'"\'|[^\'\n])*)\''
 _LABEL = rf"(?i)(?<![\w.-])(?=[\w.-]{{0,60}}?(?:{_STEMS}))([\w.-]{{2,80}})\\?[\"'\]]{{0,2}}[ \t]*(=>|:=|==?|:(?!:))\s*"
 _AFTER_A_WORD = (
-    rf"(?i)(?:--[a-z-]{{0,30}}(?:token|secret|password|passwd|pass|key|auth)[ \t]+|\bpassword (?:is|was):? |"
+    rf"(?i)(?:--[\w.-]{{0,40}}(?:token|secret|password|passwd|pass|key|auth)[ \t]+|\bpassword (?:is|was):? |"
     r"\blogin \S{1,80} password |\bpassword for \S{1,200}: |\b(?:sshpass|login|mysql)\b[^\n]{0,100}? -p ?|"
     r"(?:token|secret|password|key)[\"'],\s*[\"']value[\"']: ?|"
     rf"\b(?:password|passphrase|secret|token|api.key|bearer|basic) (?=[\"']|[^\s/]{{0,40}}\d)(?=\S{{6}}))"

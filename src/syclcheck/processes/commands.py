@@ -8,7 +8,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from typing import IO, NamedTuple
 
-from .output import last_lines
+from .output import as_on_a_terminal, last_lines
 from .scratch_variables import writing_only_in
 from .supervisor import REAP_SECONDS, Supervisor, reap, slices
 
@@ -35,15 +35,22 @@ def run(
     seconds: float,
     folder: str | None = None,
     bytes_kept: int = OUTPUT_BYTES_KEPT,
+    passes_input: bool = False,
 ) -> Ended:
-    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    pipes = {
+        "stdin": None if passes_input else subprocess.DEVNULL,
+        "stdout": subprocess.PIPE,
+        "stderr": subprocess.STDOUT,
+    }
     child, tail = supervisor.start(command, environment, cwd=folder, bufsize=0, **pipes), bytearray()
     reader = threading.Thread(target=_keep_tail, args=(child.stdout, tail, 4 * bytes_kept), daemon=True)
     reader.start()
     status = _wait(child, reader, seconds)
     supervisor.stop(child, thoroughly=True)
     reader.join(REAP_SECONDS)
-    return Ended(status, last_lines(os.fsdecode(bytes(tail)), bytes_kept).rstrip())
+    if len(tail) == 4 * bytes_kept:  # What is left of the first line could be a secret without its label.
+        tail = bytearray().join(tail.splitlines(keepends=True)[1:]) or tail
+    return Ended(status, last_lines(as_on_a_terminal(os.fsdecode(bytes(tail))), bytes_kept).rstrip())
 
 
 def _wait(child: subprocess.Popen[bytes], reader: threading.Thread, seconds: float) -> int | None:

@@ -55,6 +55,10 @@ class Distribution:
     def installer(self) -> str:
         return read_text(f"{self.dist_info}/INSTALLER")
 
+    @cached_property
+    def dependencies(self) -> set[str]:
+        return set(map(normalised, re.findall(r"^Requires-Dist: *([\w.-]+)", self._header, re.MULTILINE)))
+
     def on_intels_wheels(self, markers: Markers, with_extras: bool = False) -> list[Requirement]:
         lines = re.findall(r"^Requires-Dist: *(([\w.-]+).*)", self._header, re.MULTILINE)
         of_intels = [line for line, name in lines if INTELS_WHEELS.fullmatch(normalised(name)) or with_extras]
@@ -92,8 +96,18 @@ def installed_in(sites: Iterable[str]) -> dict[str, Distribution]:
     found: dict[str, Distribution] = {}
     for folder in (path for site in sites for path in children(site) if path.endswith(".dist-info")):
         distribution = Distribution(folder)
-        found.setdefault(distribution.name, distribution)
+        first = found.setdefault(distribution.name, distribution)
+        if first is not distribution and first.site == distribution.site:
+            found[distribution.name] = max(first, distribution, key=_how_current)
     return found
+
+
+def _how_current(distribution: Distribution) -> tuple[float, float]:
+    """An interrupted upgrade or a container's layers can leave the record of another release behind."""
+    record, libraries = f"{distribution.dist_info}/RECORD", distribution.libraries
+    if not os.path.isfile(record):
+        return -1, 0
+    return sum(map(os.path.exists, libraries)) / max(len(libraries), 1), os.path.getmtime(record)
 
 
 def conflicts_among(

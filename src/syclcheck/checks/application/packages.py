@@ -22,6 +22,7 @@ from ..scope import Scope
 NAMES_SHOWN = 3
 BUILD_NAMES = {"cpu": "CPU-only", "cuda": "CUDA", "rocm": "ROCm"}
 OTHER_MAKERS = {"cuda": NVIDIA, "rocm": AMD}
+IMPORTS_ALL_THE_SAME = "It can be imported all the same, so it loads this part later, or does without the GPU."
 FIRST_TORCH_FOR_XPU = (2, 6)
 
 
@@ -137,7 +138,7 @@ def _cannot_load(scope: Scope, installed: Installed, application: Application) -
     return Verdict(
         claim,
         summary,
-        _whereabouts(installed, missing),
+        [*_whereabouts(installed, missing), IMPORTS_ALL_THE_SAME if run and run.ok else ""],
         [_providing(scope, installed, missing)],
         about=not_found(names),
         explains=[NO_RUNTIME] if claim == "broken" else [],

@@ -16,8 +16,9 @@ from ..check import Check, Verdict
 from ..scope import Scope
 from ..signs import best_sign
 from ..wording import what_happened
+from .packages import MISSING_LIBRARY, WRONG_TORCH_WHEEL
 
-LINES_SHOWN = 4
+LINES_SHOWN, LONGEST_LINE = 4, 500
 # A sign this strong outweighs a check that passed here, whose test is smaller than a real program.
 UNMISTAKABLE = 80
 WORTH_NAMING = 40
@@ -27,7 +28,7 @@ FILTER_STRING = re.compile(r"(\w+):(\w+):(\d+)")
 def command_failed(known: Sequence[Check], scope: Scope) -> Iterator[Verdict]:
     if not (command := scope.snapshot.command_run) or not scope.is_first:
         return
-    last_lines = command.output.splitlines()[-LINES_SHOWN:]
+    last_lines = [line[:LONGEST_LINE] for line in command.output.splitlines()[-LINES_SHOWN:]]
     if not command.failed:
         yield Verdict("pass", "The command exits with status 0.")
     elif command.status is None:
@@ -77,12 +78,25 @@ def _words(failure: Failure) -> str:
     return f"{failure.log}\n{failure.message}"
 
 
+def _of_packages_that_play_no_part(scope: Scope, output: str) -> set[str]:
+    """A package that is broken is no cause for a command that shows no sign of using it."""
+    if scope.snapshot.target or not scope.installed or not (command := scope.snapshot.command_run):
+        return set()
+    text = f"{command.line.partition(' ')[2]} {output}".lower()
+    unloadable = [each for each in scope.installed.applications if each.missing]
+    names = [each.package.partition("-")[0] for each in unloadable]
+    names += [missing.library for each in unloadable for missing in each.missing]
+    signs = {MISSING_LIBRARY.id: names, WRONG_TORCH_WHEEL.id: ["torch", "xpu"]}
+    return {check_id for check_id, words in signs.items() if not any(word.lower() in text for word in words)}
+
+
 def _explained(known: Sequence[Check], scope: Scope, verdict: Verdict, output: str) -> Verdict:
     """A fault that was seen here comes first, and of those one that the output points to as well."""
     weights = {check.id: best_sign(check, output) for check in known}
     problems = [each for each in scope.earlier if each.status in ("fail", "warn") and each.check_id in weights]
     # Some defects touch only a few programs, so they need a sign in the output.
     of_all_programs = {check.id for check in known if not (check.affects and (check.experiments or check.on_program))}
+    of_all_programs -= _of_packages_that_play_no_part(scope, output)
     seen = [
         each
         for each in problems

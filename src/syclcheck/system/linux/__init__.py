@@ -6,7 +6,7 @@ import os
 import time
 
 from . import loader, worker_specs
-from .installs import InstallFinder, site_packages
+from .installs import InstallFinder, importable_from
 from .supervisor import LinuxSupervisor
 
 TYPE_CHECKING = False
@@ -120,7 +120,7 @@ class Linux:
     def python_packages(self, prefix: str) -> Mapping[str, Distribution]:
         from ..distributions import installed_in
 
-        return installed_in(site_packages(prefix))
+        return installed_in(importable_from(prefix))
 
     def survey_environment(self, prefix: str, only: Sequence[str] = ()) -> Installed:
         from .applications import survey_environment
@@ -130,7 +130,8 @@ class Linux:
     def survey_folder(self, folder: str) -> Installed:
         from .applications import survey_folder
 
-        return survey_folder(folder, os.environ)
+        prefix = self.python_environment(())
+        return survey_folder(folder, os.environ, self.python_packages(prefix) if prefix else {})
 
     def installs_of(self, installed: Installed) -> list[Install]:
         from .applications import installs_of

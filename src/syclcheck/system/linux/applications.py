@@ -22,7 +22,7 @@ from ..distributions import Distribution, normalised
 from ..files import children, contains, on_path, read_text
 from ..install import Install
 from .dynamic import Closure, Loader, Need
-from .installs import install_of, site_packages
+from .installs import importable_from, install_of, site_packages
 from .runtime_facts import conda_tool_of, installer_of
 from .symbols import SymbolCheck
 
@@ -47,7 +47,7 @@ def survey_environment(
     supervisor: Supervisor, prefix: str, environment: Mapping[str, str], only: Sequence[str]
 ) -> Installed:
     """With `only`, just those packages are looked at."""
-    installed = distributions.installed_in(site_packages(prefix))
+    installed = distributions.installed_in(importable_from(prefix))
     python = next(filter(os.path.isfile, (f"{prefix}/bin/python", f"{prefix}/bin/python3")), on_path("python3"))
     version = _python_version(prefix)
     markers = {"python_version": ".".join(version.split(".")[:2]), "python_full_version": version, "extra": ""}
@@ -76,7 +76,8 @@ def survey_environment(
     )
 
 
-def survey_folder(folder: str, environment: Mapping[str, str]) -> Installed:
+def survey_folder(folder: str, environment: Mapping[str, str], installed: Mapping[str, Distribution]) -> Installed:
+    """`installed` counts only if the folder holds a Python package, whose extensions may need another's libraries."""
     loader = Loader(environment, interpreter=None)
     files = [path for path in _files_under(folder) if loader.read(path)]
     needed = {name for path in files for name in _needed(loader, path)}
@@ -84,7 +85,9 @@ def survey_folder(folder: str, environment: Mapping[str, str]) -> Installed:
     roots = [path for path in files if not any(os.path.basename(path).startswith(name) for name in needed)]
     roots = [path for path in roots if not re.match(r"lib(sycl|ur_|pi_)", os.path.basename(path))]
     subject = Subject(os.path.basename(folder), folder, roots)
-    application = _Survey(folder, loader, {}, {}).application(subject)
+    application = _Survey(folder, loader, installed if any(map(_is_in_a_package, roots)) else {}, {}).application(
+        subject
+    )
     return Installed(prefix=folder, applications=(application,) if application else ())
 
 
@@ -99,7 +102,7 @@ def installs_of(installed: Installed) -> list[Install]:
 
 class _Survey:
     def __init__(
-        self, prefix: str, loader: Loader, installed: dict[str, Distribution], markers: distributions.Markers
+        self, prefix: str, loader: Loader, installed: Mapping[str, Distribution], markers: distributions.Markers
     ) -> None:
         self._library_folder = os.path.realpath(f"{prefix}/lib")
         self._loader, self._installed, self._markers = loader, installed, markers
@@ -135,7 +138,7 @@ class _Survey:
         if not lacking:
             return found
         preloads = bool(subject.distribution and _may_preload(subject.distribution))
-        for other in self._installed.values():
+        for other in (each for each in self._installed.values() if preloads or _may_import(subject, each)):
             for path in other.libraries if preloads else other.own_libraries:
                 name = os.path.basename(path)
                 is_loaded_first = preloads or (other is not subject.distribution and ".libs/" not in path)
@@ -182,6 +185,15 @@ def _package(distribution: Distribution) -> Subject:
     roots = [path for path in extensions if not any(part in names[path] for part in optional)]
     path = os.path.commonpath(list(map(os.path.dirname, extensions or names)))
     return Subject(distribution.name, path, roots or list(names), distribution)
+
+
+def _may_import(subject: Subject, other: Distribution) -> bool:
+    """Extensions of PyTorch and the like often leave it out of their requirements, lest pip replace its build."""
+    return bool(recipe_for(other.name) or (subject.distribution and other.name in subject.distribution.dependencies))
+
+
+def _is_in_a_package(path: str) -> bool:
+    return os.path.isfile(os.path.join(os.path.dirname(path), "__init__.py"))
 
 
 def _abi_of(soname: str) -> int:

@@ -9,7 +9,7 @@ from functools import cached_property
 from ...errors import BadInput
 from ...knowledge.abis import ABIS, abi_in_name
 from ...knowledge.libraries import CPU_DRIVER
-from ..files import children, on_path, search_path
+from ..files import children, on_path, read_text, search_path
 from ..install import Install
 from . import loader
 
@@ -58,7 +58,7 @@ class InstallFinder:
     def python_environment(self, named: Sequence[str]) -> str | None:
         """The prefix whose packages the user's Python imports, or with --runtime, that of the runtime named."""
         prefixes = self._prefixes_named(named) if named else self._prefixes_in_use()
-        return next((prefix for prefix in prefixes if any(map(children, site_packages(prefix)))), None)
+        return next((prefix for prefix in prefixes if any(map(children, importable_from(prefix)))), None)
 
     def _prefixes_named(self, named: Sequence[str]) -> list[str]:
         paths = [os.path.abspath(os.path.expanduser(name)) for name in named if name != "all"]
@@ -143,6 +143,19 @@ def site_packages(prefix: str) -> list[str]:
     pythons = children(f"{prefix}/lib", "python3")
     folders = (f"{python}/{name}-packages" for python in pythons for name in ("site", "dist"))
     return [folder for folder in folders if os.path.isdir(folder)]
+
+
+def importable_from(prefix: str) -> list[str]:
+    """Its own site-packages and, for a virtual environment that is not isolated, the user's and its base Python's."""
+    own, settings = site_packages(prefix), read_text(f"{prefix}/pyvenv.cfg")
+    values = {key.strip(): value.strip() for key, _, value in (line.partition("=") for line in settings.splitlines())}
+    if not own or values.get("include-system-site-packages", "").lower() != "true":
+        return own
+    base = os.path.dirname(values.get("home", "/usr/bin"))
+    user = os.environ.get("PYTHONUSERBASE") or os.path.expanduser("~/.local")
+    others = (folder for each in (user, f"{base}/local", base) for folder in site_packages(each))
+    of_this_python = os.path.basename(os.path.dirname(own[0])), "python3"
+    return [*own, *(folder for folder in others if os.path.basename(os.path.dirname(folder)) in of_this_python)]
 
 
 def dpctl_library(prefix: str) -> str | None:
