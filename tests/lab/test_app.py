@@ -41,7 +41,9 @@ def test_behind_a_script_on_a_machine_with_no_device(lab, scratch, how):
     script.write_text(f"#!/bin/sh\n{how}/lab/programs/global-queue\nexit $?\n")
     script.chmod(0o755)
     sandbox = lab.having(LD_LIBRARY_PATH=f"{wheel('2025.3.2')}/lib")
-    assert sandbox.syclcheck("app", "--format", "json", "--run", script).problems == [("global-queue", "fail")]
+    result = sandbox.syclcheck("app", "--format", "json", "--run", script)
+    assert result.problems == [("devices-found", "fail"), ("global-queue", "fail"), ("command-failed", "fail")]
+    assert "(global-queue)" in result.finding("command-failed")["evidence"][-1]
 
 
 def test_nothing_runs_without_run(lab):

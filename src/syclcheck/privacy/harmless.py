@@ -31,7 +31,7 @@ cpus cuda dal devcoredump dft dkms dnnl dpc dpcpp dpctl dpl dpnp drm fpga gcc gg
 ia icpx icx igc igd igdfcl igdrcl iigd intel intelocl ipex ipp jax khronos lapack llama llvm ls mesa mkl mpi neo nouveau
 npu numba numpy nvidia ocl ocloc ollama oneapi oneccl onednn onedpl onemkl opencl openmp openvino ops pi pocl pti
 pyopencl pytorch redist renderd rng rocm rusticl sklearnex sparse spir spirv stats sycl syclcheck tbb tcm tcmlib torch
-bfloat cyllama daal impi intelex learn onedal pjrt scikit torchaudio torchvision
+bfloat cyllama daal impi intelex learn onedal pjrt pytest scikit torchaudio torchvision
 triton umf ur vfio vllm vm vtune vulkan xe xpu ze zes zex
 """
 # Drivers name their own source files when they give up. These are the words of those names in Intel's builds.

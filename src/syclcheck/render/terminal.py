@@ -80,7 +80,8 @@ def findings(
 def verdicts(report: Report, width: int, verbose: bool) -> Iterator[RenderableType]:
     """What `probe`, `app` and `explain` of a saved report print."""
     all_skipped = report.nothing_ran
-    show_all = verbose or all_skipped or bool(report.program) or len(report.findings) <= 3
+    is_of_a_program_alone = bool(report.program) and not (report.command_run and report.command_run.failed)
+    show_all = verbose or all_skipped or is_of_a_program_alone or len(report.findings) <= 3
     if report.program:
         yield paragraph(Text("Program  ", "bold"), report.program.path, width)
     if report.installed and (names := summary.applications(report.installed)):
@@ -89,10 +90,11 @@ def verdicts(report: Report, width: int, verbose: bool) -> Iterator[RenderableTy
         yield paragraph(Text("Settings ", "bold"), report.settings_file, width)
     for runtime in report.runtimes or (None,):
         path = runtime.path if runtime else None
-        about = (
-            f"{summary.runtime_name(runtime)} ({summary.runtime_reason(runtime)})\n{path}" if runtime else "none found"
-        )
-        yield paragraph(Text("Runtime  ", "bold"), about, width)
+        if runtime:
+            about = f"{summary.runtime_name(runtime)} ({summary.runtime_reason(runtime)})\n{path}"
+            yield paragraph(Text("Runtime  ", "bold"), about, width)
+        elif report.command != "app":  # It looks for none if the application links none.
+            yield paragraph(Text("Runtime  ", "bold"), "none found", width)
         yield BLANK
         if grid := summary.matrix(report, path):
             yield table([title.replace(" ", "\n") for title in grid[0]], grid[1:], flexible=(1,))

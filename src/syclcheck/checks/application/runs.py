@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from ...advice.steps import fix
 from ...model.application import PackageRun
 from ...model.failure import Failure
+from ...model.findings import Status
 from ...phrases import listed
 from ..check import Check, Verdict
 from ..scope import Scope
@@ -90,6 +91,10 @@ def _of_packages_that_play_no_part(scope: Scope, output: str) -> set[str]:
     return {check_id for check_id, words in signs.items() if not any(word.lower() in text for word in words)}
 
 
+def _likelihood(status: Status, weight: int) -> tuple[bool, ...]:
+    return status == "fail", weight >= UNMISTAKABLE, weight > 0
+
+
 def _explained(known: Sequence[Check], scope: Scope, verdict: Verdict, output: str) -> Verdict:
     """A fault that was seen here comes first, and of those one that the output points to as well."""
     weights = {check.id: best_sign(check, output) for check in known}
@@ -103,7 +108,7 @@ def _explained(known: Sequence[Check], scope: Scope, verdict: Verdict, output: s
         if weights.get(each.check_id) or (each.status == "fail" and each.check_id in of_all_programs)
     ]
     if seen:
-        cause = max(seen, key=lambda earlier: (earlier.status == "fail", weights[earlier.check_id] >= UNMISTAKABLE))
+        cause = max(seen, key=lambda earlier: _likelihood(earlier.status, weights[earlier.check_id]))
         lead = "Why" if weights[cause.check_id] else "A fault here that can cause it"
         evidence = [*verdict.evidence, f"{lead} ({cause.check_id}): {cause.verdict.summary}"]
         return replace(verdict, evidence=evidence, fixes=[replace(each, tried=False) for each in cause.verdict.fixes])
@@ -117,9 +122,7 @@ def _explained(known: Sequence[Check], scope: Scope, verdict: Verdict, output: s
     working = [device.id for device in scope.devices if scope.works(device.id)]
     machine = [f"A test kernel runs on {listed(working)}."] if working else []
     evidence = [*verdict.evidence, *machine, "The output shows no SYCL fault that syclcheck knows."]
-    advice = fix(
-        "The cause may lie in the application. `syclcheck report -- COMMAND` makes an attachment for its makers."
-    )
+    advice = fix("The cause may lie in the application. Send its makers the result of `syclcheck report -- COMMAND`.")
     return replace(verdict, evidence=evidence, fixes=[advice])
 
 
