@@ -1,5 +1,7 @@
 """The user's own command, under `app --run` and `report`."""
 
+import sys
+
 import pytest
 
 from tests.support.command import syclcheck
@@ -30,3 +32,13 @@ def test_the_error_after_a_progress_bar_is_kept():
     bar = "".join(f"\rstep {step} of 9000 |###   |" for step in range(9000))
     result = reported("cat", stdin=f"{bar}UR_RESULT_ERROR_DEVICE_LOST\r\n".encode())
     assert result.report["command_run"]["output"] == "step 8999 of 9000 |###   |UR_RESULT_ERROR_DEVICE_LOST"
+
+
+@pytest.mark.parametrize("interpreter", [[sys.executable], []])
+@pytest.mark.parametrize("status", [0, 1])
+def test_a_python_script_is_run_once(tmp_path, interpreter, status):
+    script = tmp_path / "train.py"
+    script.write_text(f"#!{sys.executable}\nprint('ran', file=open('log', 'a'))\nraise SystemExit({status})\n")
+    script.chmod(0o755)
+    result = syclcheck("app", "--run", "--", *interpreter, script, cwd=tmp_path)
+    assert (result.status, (tmp_path / "log").read_text()) == (status, "ran\n")

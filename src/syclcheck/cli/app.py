@@ -53,7 +53,8 @@ def app(
     """Check a Python package, a folder, or a program or library against the runtime that it would load.
 
     None of your code runs unless --run is given. A package is then imported, and computes on each device. A command is
-    run as it is, and explained if it fails; it is also run with no device visible. Exit status is as for probe.
+    run as it is, and explained if it fails. Unless it is a Python script, it is first run with no device visible.
+    Exit status is as for probe.
     """
     from .. import pipeline
     from ..report.presentable import presentable

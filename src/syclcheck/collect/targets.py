@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -40,6 +41,18 @@ def package_named(system: System, name: str) -> Package | None:
 def is_a_folder(name: str) -> bool:
     """`python` means the program, even where the working directory has a folder of that name."""
     return os.path.isdir(name) and (os.sep in name or name in (os.curdir, os.pardir) or not on_path(name))
+
+
+def is_a_python_script(command: Sequence[str]) -> bool:
+    """Given to the interpreter, as a file or a module, or started by its own first line."""
+    program, *arguments = command
+    if re.fullmatch(r"python[\d.]*t?", os.path.basename(program)):
+        return "-c" not in arguments[:3]
+    path = program if os.path.isfile(program) else on_path(program)
+    if not path or not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return False
+    with open(path, "rb") as file:
+        return bool(re.match(rb"#!.*python", file.read(256)))
 
 
 def refuse_if_unknown(system: System, name: str) -> None:

@@ -68,15 +68,19 @@ def _examine_installed(pool: WorkerPool, request: ProbeRequest, given: Snapshot,
 def _examine_program(pool: WorkerPool, request: ProbeRequest, run: bool, progress: Progress) -> Observed:
     system, (name, *arguments) = pool.system, request.command
     ids = ids_of(order.named(request.select, "--select") or [c for c in order.ALL if c.on_program], request.ignore)
-    hides_devices = run and order.NEEDS_A_RUN.id in ids
+    # A training script that ran again on the CPU could overwrite its own results.
+    is_repeatable = order.NEEDS_A_RUN.id in request.select or not targets.is_a_python_script(request.command)
+    hides_devices = run and is_repeatable and order.NEEDS_A_RUN.id in ids
+    if run and not is_repeatable:
+        ids = tuple(each for each in ids if each != order.NEEDS_A_RUN.id)
     required = [i for i in ids if i in request.select or (hides_devices and i == order.NEEDS_A_RUN.id)]
     selection = Selection(check_ids=ids, named=tuple(request.select), required=tuple(required) or None)
 
     program, linkage, installs = system.examine_program(name, run)
-    command_run = run_command_of(pool, request, progress) if run and order.COMMAND_FAILED.id in ids else None
-    if hides_devices:
+    if hides_devices:  # This comes first, so that the files which a command leaves are those of its real run.
         progress("run it with no device")
         program = system.run_program(program, arguments, request.timeout)
+    command_run = run_command_of(pool, request, progress) if run and order.COMMAND_FAILED.id in ids else None
     given = Snapshot(program=program, program_linkage=linkage, command_run=command_run)
     plan = Plan(timeout=request.timeout)
     # A program that cannot even be loaded needs no further cause.

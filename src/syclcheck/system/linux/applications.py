@@ -85,9 +85,8 @@ def survey_folder(folder: str, environment: Mapping[str, str], installed: Mappin
     roots = [path for path in files if not any(os.path.basename(path).startswith(name) for name in needed)]
     roots = [path for path in roots if not re.match(r"lib(sycl|ur_|pi_)", os.path.basename(path))]
     subject = Subject(os.path.basename(folder), folder, roots)
-    application = _Survey(folder, loader, installed if any(map(_is_in_a_package, roots)) else {}, {}).application(
-        subject
-    )
+    neighbours = installed if any(map(_is_in_a_package, roots)) else {}
+    application = _Survey(folder, loader, neighbours, {}).application(subject)
     return Installed(prefix=folder, applications=(application,) if application else ())
 
 
