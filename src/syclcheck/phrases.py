@@ -8,11 +8,11 @@ NAMES_SHOWN = 4
 UNITS = {"GiB": 2**30, "MiB": 2**20, "KiB": 2**10}
 
 
-def listed(names: Iterable[str]) -> str:
+def listed(names: Iterable[str], shown: int = NAMES_SHOWN) -> str:
     """As in "a, b and c". Repeats are dropped, and a long list ends in a count."""
     unique = list(dict.fromkeys(names))
-    if len(unique) > NAMES_SHOWN + 1:
-        unique[NAMES_SHOWN:] = [f"{len(unique) - NAMES_SHOWN} more"]
+    if len(unique) > shown + 1:
+        unique[shown:] = [f"{len(unique) - shown} more"]
     if len(unique) < 2:
         return "".join(unique)
     return f"{', '.join(unique[:-1])} and {unique[-1]}"
@@ -33,3 +33,9 @@ def size(byte_count: int | None) -> str:
 
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def how_it_ended(status: int | None, signal: str | None) -> str:
+    if status is None:
+        return "was still running at the time limit"
+    return f"was killed by {signal}" if signal else f"exited with status {status}"

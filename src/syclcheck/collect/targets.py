@@ -33,9 +33,12 @@ def package_named(system: System, name: str) -> Package | None:
     family = family or [each.name for each in installed.values() if name in each.modules]
     if not family:
         return None
-    module = recipe.module if recipe else name if name in installed[family[0]].modules else None
-    module = module or next(iter(installed[family[0]].modules), None)
+    module = recipe.module if recipe else _module_meant(name, installed[family[0]].modules)
     return Package(family[0], module, system.survey_environment(prefix, only=family))
+
+
+def _module_meant(name: str, modules: Sequence[str]) -> str | None:
+    return name if name in modules else next(iter(modules), None)
 
 
 def is_a_folder(name: str) -> bool:

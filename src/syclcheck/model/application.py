@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..phrases import how_it_ended
 from .fact import Fact
 from .results import Outcome
 from .runtime import Installer
@@ -80,6 +81,4 @@ class CommandRun(Fact, frozen=True, kw_only=True):
 
     @property
     def ending(self) -> str:
-        if self.status is None:
-            return "was still running at the time limit"
-        return f"was killed by {self.signal}" if self.signal else f"exited with status {self.status}"
+        return how_it_ended(self.status, self.signal)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..phrases import how_it_ended
 from .fact import Fact
 
 
@@ -13,6 +14,10 @@ class ProgramRun(Fact, frozen=True, kw_only=True):
     reached_main: bool | None = None  # None when the loader's log does not say.
     drivers_loaded: tuple[str, ...] = ()  # With any of these, a device may have been visible.
     output: str = ""
+
+    @property
+    def ending(self) -> str:
+        return how_it_ended(self.status, self.signal)
 
 
 class Program(Fact, frozen=True, kw_only=True):

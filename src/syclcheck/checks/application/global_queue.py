@@ -22,7 +22,7 @@ def global_queue(scope: Scope) -> Iterator[Verdict]:
         yield Verdict("skip", "It takes a run to tell: add --run.")
         return
     run = program.runs[0]
-    evidence = [f"With no device visible it {_ending(run)}.", *run.output.splitlines()[-OUTPUT_LINES_SHOWN:]]
+    evidence = [f"With no device visible it {run.ending}.", *run.output.splitlines()[-OUTPUT_LINES_SHOWN:]]
     if not run.loaded_sycl:
         yield Verdict("skip", "The command never loaded libsycl.", evidence)
     elif run.reached_main:
@@ -43,7 +43,7 @@ def _reached_main(run: ProgramRun, evidence: list[str]) -> Verdict:
     if run.signal:
         advice = fix("Catch sycl::exception where the queue is made, to exit with a message.")
         return Verdict("note", "With no device it reaches main, and dies later: not at start-up.", evidence, [advice])
-    return Verdict("pass", f"With no device visible it reaches main and {_ending(run)}.", evidence[1:])
+    return Verdict("pass", f"With no device visible it reaches main and {run.ending}.", evidence[1:])
 
 
 def _stopped_before_main(program: Program, evidence: list[str]) -> Verdict:
@@ -61,12 +61,6 @@ def _stopped_before_main(program: Program, evidence: list[str]) -> Verdict:
     return Verdict(
         "broken", f"{stops}: static initialisation builds a queue.", evidence, [fix(QUEUE_FIX), *may_be_onedpls]
     )
-
-
-def _ending(run: ProgramRun) -> str:
-    if run.status is None:
-        return "was still running at the time limit"
-    return f"was killed by {run.signal}" if run.signal else f"exited with status {run.status}"
 
 
 GLOBAL_QUEUE = Check(

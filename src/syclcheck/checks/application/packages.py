@@ -127,9 +127,8 @@ def _named(application: Application) -> str:
 def _cannot_load(scope: Scope, installed: Installed, application: Application) -> Verdict:
     missing = application.missing
     names = [each.library for each in missing]
-    more = [f"{len(names) - NAMES_SHOWN} more"] if len(names) > NAMES_SHOWN + 1 else names[NAMES_SHOWN:]
     part = "A part of " if application.may_do_without else ""
-    summary = f"{part}{_named(application)} cannot be loaded: it does not find {listed([*names[:NAMES_SHOWN], *more])}."
+    summary = f"{part}{_named(application)} cannot be loaded: it does not find {listed(names, NAMES_SHOWN)}."
     # Its real run outranks what its files suggest.
     run = scope.snapshot.package_run
     claim: Claim = (

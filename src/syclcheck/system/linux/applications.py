@@ -56,9 +56,10 @@ def survey_environment(
 
     chosen = [each for name, each in installed.items() if not only or name in only]
     users = [each for each in chosen if survey.has_to_do_with_sycl(each.own_libraries)]
-    applications = tuple(filter(None, (survey.application(_package(each)) for each in users)))
+    subjects = list(map(_package, users))
+    applications = tuple(filter(None, map(survey.application, subjects)))
     conflicts = distributions.conflicts_among(installed, users, markers) if users or not only else []
-    extensions = [root for each in users for root in _package(each).roots] if conflicts else []
+    extensions = [root for subject in subjects for root in subject.roots] if conflicts else []
     symbols = SymbolCheck(supervisor, environment, loader, extensions)
     conda_tool = conda_tool_of(prefix)
     known = [each for name, each in installed.items() if name in TORCH_PACKAGES or recipe_for(name) or name in only]

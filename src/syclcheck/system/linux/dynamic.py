@@ -20,7 +20,7 @@ X86_64_LIBRARY = struct.Struct("<6s12xH12xQ14xHH")  # e_ident, e_machine, e_phof
 SEGMENT = struct.Struct("<I4xQQ8xQ16x")  # p_type, p_offset, p_vaddr, p_filesz
 DYNAMIC_ENTRY = struct.Struct("<qQ")
 MAGIC, EM_X86_64 = b"\x7fELF\x02\x01", 62
-PT_LOAD, PT_DYNAMIC, PT_INTERP = 1, 2, 3
+PT_LOAD, PT_DYNAMIC = 1, 2
 DT_NEEDED, DT_STRTAB, DT_RPATH, DT_RUNPATH = 1, 5, 15, 29
 LONGEST_TEXT = 2**16
 
@@ -29,7 +29,6 @@ class Dynamic(NamedTuple):
     needed: tuple[str, ...] = ()
     rpath: tuple[str, ...] = ()  # It serves the file's dependencies too.
     runpath: tuple[str, ...] = ()
-    is_executable: bool = False
     is_whole: bool = True
 
 
@@ -126,7 +125,6 @@ def _parsed(file: int, origin: str) -> Dynamic | None:
         needed=tuple(texts(DT_NEEDED)),
         rpath=() if runpath else _folders(texts(DT_RPATH), origin),
         runpath=runpath,
-        is_executable=any(kind == PT_INTERP for kind, *_ in segments),
     )
 
 

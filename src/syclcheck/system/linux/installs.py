@@ -107,7 +107,7 @@ class InstallFinder:
         prefix = os.path.dirname(os.path.dirname(python))
         if os.path.isfile(f"{prefix}/pyvenv.cfg"):
             return [prefix]
-        user_base = os.environ.get("PYTHONUSERBASE") or os.path.expanduser("~/.local")
+        user_base = _user_base()
         # A version manager's shim is slow to ask, so it is asked only when the answer can matter.
         if "/shims/" in python and any(_in_folder(f"{version}/lib", "") for version in children(f"{prefix}/versions")):
             return [self._ask_for_prefix(python), user_base]
@@ -145,15 +145,23 @@ def site_packages(prefix: str) -> list[str]:
     return [folder for folder in folders if os.path.isdir(folder)]
 
 
+def venv_settings(prefix: str) -> dict[str, str]:
+    """Empty unless it is a virtual environment."""
+    lines = (line.partition("=") for line in read_text(f"{prefix}/pyvenv.cfg").splitlines())
+    return {key.strip(): value.strip() for key, _, value in lines}
+
+
+def _user_base() -> str:
+    return os.environ.get("PYTHONUSERBASE") or os.path.expanduser("~/.local")
+
+
 def importable_from(prefix: str) -> list[str]:
     """Its own site-packages and, for a virtual environment that is not isolated, the user's and its base Python's."""
-    own, settings = site_packages(prefix), read_text(f"{prefix}/pyvenv.cfg")
-    values = {key.strip(): value.strip() for key, _, value in (line.partition("=") for line in settings.splitlines())}
-    if not own or values.get("include-system-site-packages", "").lower() != "true":
+    own, settings = site_packages(prefix), venv_settings(prefix)
+    if not own or settings.get("include-system-site-packages", "").lower() != "true":
         return own
-    base = os.path.dirname(values.get("home", "/usr/bin"))
-    user = os.environ.get("PYTHONUSERBASE") or os.path.expanduser("~/.local")
-    others = (folder for each in (user, f"{base}/local", base) for folder in site_packages(each))
+    base = os.path.dirname(settings.get("home", "/usr/bin"))
+    others = (folder for each in (_user_base(), f"{base}/local", base) for folder in site_packages(each))
     of_this_python = os.path.basename(os.path.dirname(own[0])), "python3"
     return [*own, *(folder for folder in others if os.path.basename(os.path.dirname(folder)) in of_this_python)]
 

@@ -11,7 +11,7 @@ from ...knowledge.abis import ABIS
 from ...model.runtime import Installer, Runtime
 from ..files import children, contains, read_text
 from ..install import Install
-from .installs import dpctl_library, site_packages
+from .installs import dpctl_library, site_packages, venv_settings
 
 RELEASE_MARK = b"DPC++/C++ Compiler "
 RUNTIME_PACKAGE = "intel-sycl-rt"
@@ -117,7 +117,7 @@ def installer_of(prefix: str, recorded: str, conda_tool: Installer | None) -> In
     if conda_tool and recorded in ("", "conda"):
         return conda_tool
     # An environment that uv made has no pip.
-    if recorded.startswith("uv") or re.search("^uv = ", read_text(f"{prefix}/pyvenv.cfg"), re.MULTILINE):
+    if recorded.startswith("uv") or "uv" in venv_settings(prefix):
         return "uv"
     return "pip" if recorded else None
 

@@ -9,9 +9,9 @@ from ...knowledge import variables
 from ...knowledge.abis import ABIS
 from ...knowledge.libraries import COMPILER_LIBRARIES, CPU_DRIVER, CXX_LIBRARY, OPENCL_LOADER
 from ...processes.worker_spec import WorkerSpec, workers_environment
-from ..files import children, read_text, search_path
+from ..files import children, search_path
 from . import loader
-from .installs import dpctl_library
+from .installs import dpctl_library, venv_settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -131,8 +131,8 @@ def _cxx_library(install: Install, environment: Mapping[str, str]) -> list[str]:
     """conda's Python, and virtual environments made from it, load conda's libstdc++ before any other."""
     if "libstdc++" in environment.get("LD_PRELOAD", ""):
         return []
-    settings = read_text(f"{install.prefix}/pyvenv.cfg").splitlines()
-    bases = [os.path.dirname(line.partition("=")[2].strip()) for line in settings if line.startswith("home")]
+    home = venv_settings(install.prefix).get("home")
+    bases = [os.path.dirname(home)] if home else []
     for prefix in (install.prefix, *bases):
         if os.path.isdir(f"{prefix}/conda-meta") and os.path.isfile(f"{prefix}/lib/{CXX_LIBRARY}"):
             return [f"{prefix}/lib/{CXX_LIBRARY}"]
