@@ -4,13 +4,21 @@ import json
 import os
 import shutil
 import zipfile
+from dataclasses import replace
 
 import pytest
 
 from tests.lab.rig.breakages import dpnp_works
 from tests.lab.rig.machines import remove
 from tests.lab.rig.sandbox import B580, wheel
-from tests.lab.rig.setups.applications import copy_of_environment, install, virtual_environment, with_torch_layout
+from tests.lab.rig.setups.applications import (
+    copy_of_environment,
+    install,
+    virtual_environment,
+    with_torch_layout,
+    with_triton,
+)
+from tests.lab.rig.setups.table import own_root
 from tests.support.wheels import LAB, run
 
 # It gives llama.cpp's SYCL devices only if that backend loads.
@@ -225,3 +233,19 @@ def test_an_environment_that_sees_the_systems_packages(lab, scratch):
 def test_a_broken_package_is_not_blamed_for_a_command_that_does_not_use_it(lab):
     result = lab.with_cards(B580).app("--run", "--", "/lab/cyllama/bin/python", "-B", "-c", "open('no.csv')")
     assert result.finding("command-failed")["commands"] == []
+
+
+@pytest.mark.parametrize("headers", ["in the system", "nowhere", "ZE_PATH", "CPATH"])
+def test_tritons_headers_are_found_where_the_compiler_finds_them(lab, scratch, headers):
+    sandbox = replace(with_triton(scratch), root=own_root(scratch).root)
+    if headers != "in the system":
+        (scratch / "sdk/include").mkdir(parents=True)
+        (sandbox.root / "usr/include/level_zero").rename(scratch / "sdk/include/level_zero")
+    places = {"ZE_PATH": scratch / "sdk", "CPATH": scratch / "sdk/include"}
+    sandbox = sandbox.having(**{name: path for name, path in places.items() if name == headers})
+    # Triton passes ZE_PATH's folder to the compiler.
+    control = 'echo "#include <level_zero/ze_api.h>" | g++ -E -x c++ -I"${ZE_PATH:-/usr/local}/include" - >/dev/null'
+    compiles = sandbox.run("sh", "-c", control).status == 0
+    assert compiles == (headers != "nowhere")
+    report = sandbox.syclcheck("probe", "--format", "json", "--select", "triton-build-deps").report
+    assert ("level_zero_headers" not in report["installed"]["triton_lacks"]) == compiles

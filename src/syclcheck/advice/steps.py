@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import msgspec
 
-from ..knowledge.distributions import Part
+from ..knowledge.distributions import Extra, Part
 from ..knowledge.windows import OPENCL_VENDORS
 
 
@@ -53,6 +53,12 @@ class InstallDriver(msgspec.Struct, frozen=True):
     parts: tuple[Part, ...]
 
 
+class InstallExtras(msgspec.Struct, frozen=True):
+    """With the distribution's package manager."""
+
+    extras: tuple[Extra, ...]
+
+
 class InstallBesideRuntime(msgspec.Struct, frozen=True):
     """With the tool that installed the runtime under test."""
 
@@ -91,6 +97,7 @@ Step = (
     | ActivateRuntime
     | Source
     | InstallDriver
+    | InstallExtras
     | InstallBesideRuntime
     | InstallInEnvironment
     | InstallLibraries

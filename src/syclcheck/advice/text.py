@@ -6,7 +6,15 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..knowledge import windows
-from ..knowledge.distributions import DRIVER_RELEASES, LEGACY_DRIVER_RELEASE, LOADERS, Part, distribution_of
+from ..knowledge.distributions import (
+    DRIVER_RELEASES,
+    EXTRAS,
+    LEGACY_DRIVER_RELEASE,
+    LOADERS,
+    Extra,
+    Part,
+    distribution_of,
+)
 from ..knowledge.gpus import INTEL, family_of
 from ..knowledge.providers import DEBIAN_PACKAGES, TORCH_XPU_INDEX
 from ..model.application import Installed
@@ -20,6 +28,7 @@ from .steps import (
     Fix,
     InstallBesideRuntime,
     InstallDriver,
+    InstallExtras,
     InstallFromCondaForge,
     InstallInEnvironment,
     InstallLibraries,
@@ -111,6 +120,8 @@ class AdviceWriter:
                 yield self._driver_installation_on_windows(parts)
             case InstallDriver(parts):
                 yield from self._driver_installation(parts)
+            case InstallExtras(extras):
+                yield from self._extras_installation(extras)
             case InstallBesideRuntime(requirement, again):
                 yield self._installation(self._runtime, InstallInEnvironment((requirement,), again=again))
             case InstallInEnvironment():
@@ -168,6 +179,14 @@ class AdviceWriter:
             yield Line(distribution.caution)
         if unpackaged := [part.value for part in parts if part not in packaged]:
             yield Line(f"Install {listed(unpackaged)} from Intel's own packages, as this system has none: {source}")
+
+    def _extras_installation(self, extras: Sequence[Extra]) -> Iterator[Line]:
+        distribution = distribution_of(self._host.distribution, self._host.releases)
+        packages = EXTRAS.get(distribution.ids[0], {}) if distribution else {}
+        if distribution and (packaged := [packages[extra] for extra in extras if extra in packages]):
+            yield self._command(*distribution.install, *packaged, as_root=True)
+        if others := [extra.value for extra in extras if extra not in packages]:
+            yield Line(f"Install {listed(others)} from your distribution.")
 
     def _library_installation(self, sonames: Sequence[str]) -> Line:
         distribution = distribution_of(self._host.distribution, self._host.releases)

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..advice.steps import SetVariable, fix
+from ..advice.steps import Fix, SetVariable, fix
 from ..knowledge import variables
+from ..knowledge.messages.message import Strength
 from ..knowledge.variables import SELECTOR
 from ..model.devices import Device
 from ..model.physical import ids_of
 from ..model.plan import Experiment
 from ..phrases import size
-from .check import LLVM, Check, Guess, Verdict, github
+from .check import LLVM, Check, Guess, Verdict, always, github
 from .controls import against_controls
-from .listings import intel_gpus_sharing_a_context
+from .listings import if_it_fails, intel_gpus_sharing_a_context
 from .scope import Scope
 from .wording import device_names, what_happened
 
@@ -34,10 +35,13 @@ def igpu_dgpu(scope: Scope) -> Iterator[Verdict]:
         return
     default = _default_device(scope)
     picks = f" The default selector picks {default.label}." if default else ""
-    only_cards = _selector_for(cards)
-    fixes = [fix("For the discrete card alone:", SetVariable(SELECTOR, only_cards))] if only_cards else []
     summary = f"An integrated and a discrete GPU are both visible.{picks}"
-    yield Verdict("note", summary, fixes=fixes, devices=ids_of([*cards, *integrated]))
+    yield Verdict("note", summary, fixes=_choosing(cards), devices=ids_of([*cards, *integrated]))
+
+
+def _choosing(cards: list[Device]) -> list[Fix]:
+    only_cards = _selector_for(cards)
+    return [fix("For the discrete card alone:", SetVariable(SELECTOR, only_cards))] if only_cards else []
 
 
 def _selector_for(cards: list[Device]) -> str | None:
@@ -51,8 +55,8 @@ def igpu_dgpu_in_listing(scope: Scope) -> Iterator[Guess]:
     gpus = intel_gpus_sharing_a_context(scope)
     cards = [gpu for gpu in gpus if gpu.is_discrete]
     if cards and len(cards) < len(gpus):
-        choice = f" {SELECTOR}={cards[0].selector} picks the card." if cards[0].selector else ""
-        yield Guess(29, f"An integrated GPU is listed beside {device_names(cards)}.{choice}", ids_of(gpus))
+        reason = f"An integrated GPU is listed beside {device_names(cards)}."
+        yield Guess(if_it_fails(scope), reason, ids_of(gpus), _choosing(cards))
 
 
 def opencl_fallback(scope: Scope) -> Iterator[Verdict]:
@@ -92,7 +96,7 @@ def fp64(scope: Scope) -> Iterator[Verdict]:
 
 def fp64_in_listing(scope: Scope) -> Iterator[Guess]:
     if lacking := list(filter(_seems_to_lack_fp64, scope.gpus)):
-        yield Guess(10, f"No double precision on {device_names(lacking)}.", ids_of(lacking))
+        yield Guess(Strength.REMARK, f"No double precision on {device_names(lacking)}.", ids_of(lacking))
 
 
 def _seems_to_lack_fp64(gpu: Device) -> bool:
@@ -143,14 +147,7 @@ IGPU_DGPU = Check(
     fix=f"Set {SELECTOR}=level_zero:N to the card; `syclcheck list` shows N.",
     links=github("pytorch/pytorch#143914", "intel/llvm#10982"),
     on_machine=igpu_dgpu,
-    on_listing=igpu_dgpu_in_listing,
-    signs={
-        r"Detected different sycl devices": 92,
-        r"could not create (an engine|a primitive)": 54,
-        r"Unknown PI error|PI_ERROR_UNKNOWN|_INVALID_DEVICE\b": 45,
-        r"devices .*(not|different|same) platform|same platform": 60,
-    },
-    hints={r"UHD Graphics|Iris|\biGPU": 20, r"\b[a-z]:\\": 8},
+    on_text=igpu_dgpu_in_listing,
 )
 
 OPENCL_FALLBACK = Check(
@@ -162,11 +159,6 @@ OPENCL_FALLBACK = Check(
     f"{SELECTOR}='level_zero:*'.",
     links=github("ggml-org/llama.cpp#27168"),
     on_machine=opencl_fallback,
-    signs={
-        r"not (implemented|supported) (for|by|on|in) (the )?OpenCL (adapter|backend)": 88,
-        r"Backends? mismatch|(only|requires?) .*level.?zero backend": 60,
-        r"opencl backend failed": 30,
-    },
 )
 
 FP64 = Check(
@@ -177,15 +169,7 @@ FP64 = Check(
     fix="Use float32. Emulation is experimental, and has hung GPUs.",
     links=github("intel/torch-xpu-ops#1742"),
     on_machine=fp64,
-    on_listing=fp64_in_listing,
-    signs={
-        r"aspect(::| ).?fp64.*(not supported|unsupported)": 95,
-        r"(not support|n.t support|not have|unsupported|missing|lacks?).*\b(fp64|float64|double.precision)": 95,
-        r"(double|fp64|float64).{0,2} (data )?(type |precision )?(is |are )?(not |un)supported": 95,
-        r"requires (cl_khr_fp64|.?double.? type support)": 95,
-        r"IGC_EnableDPEmulation|OverrideDefaultFP64Settings": 45,
-    },
-    hints={r"DEVICE_LOST": 15},
+    on_text=fp64_in_listing,
 )
 
 ALLOC_4GB = Check(
@@ -199,17 +183,11 @@ ALLOC_4GB = Check(
     "-cl-intel-greater-than-4GB-buffer-required. One without the other gives wrong results.",
     links=github("intel/compute-runtime#627"),
     on_machine=alloc_4gb,
-    signs={
-        r"(larger|greater|more|bigger|over|exceed\w*|above).?(than)?.?4 ?Gi?B": 92,
-        r"INVALID_BUFFER_SIZE|UNSUPPORTED_SIZE|INVALID_USM_SIZE": 68,
-        r"(can.?t|cannot|failed to|unable to) (allocate|malloc) .*\b([4-9]\d{9}|\d{11})\b": 55,
-        r"XPU out of memory.* allocate ([4-9]|\d\d)\.\d+ Gi?B": 55,
-        r"OUT_OF_DEVICE_MEMORY|RELAXED_ALLOCATION_LIMITS": 34,
-    },
 )
 
 PERSISTENT_CACHE = Check(
     id="persistent-cache",
+    advice=always(SetVariable(variables.PERSISTENT_CACHE, None)),
     title="SYCL_CACHE_PERSISTENT=1 crashes the first build",
     symptom="SIGSEGV in getSortedImages at the first kernel, even with an empty cache.",
     cause="The cache sorts device images by their first kernel's name, and some images have no kernel.",
@@ -218,21 +196,17 @@ PERSISTENT_CACHE = Check(
     project=LLVM,
     experiments=(Experiment.CACHE,),
     on_machine=persistent_cache,
-    signs={r"getSortedImages|PersistentDeviceCodeCache|getItemFromDisc": 95, r"SYCL_CACHE_PERSISTENT.{0,4}1": 25},
-    hints={r"SIGSEGV|segmentation fault|segfault": 35},
 )
 
 FREE_MEMORY_QUERY = Check(
     id="free-memory-query",
+    fix_on_windows="Set ZES_ENABLE_SYSMAN=1, or update the graphics driver.",
+    advice=always(SetVariable("ZES_ENABLE_SYSMAN", "1"), "If that does not help, update the GPU's driver."),
     title="The free-memory query is not supported",
     symptom="'does not have the ext_intel_free_memory aspect'. In llama.cpp it is a warning, and seldom the fault.",
     cause="Sysman is off, or the GPU is integrated and reports no memory modules.",
     fix="Set ZES_ENABLE_SYSMAN=1, or update the driver to 26.18 or later.",
     links=github("intel/torch-xpu-ops#1384"),
-    signs={
-        r"(have|support|no) (the )?.?ext_intel_free_memory.? aspect|support querying the available free memory": 90,
-        r"ext_intel_free_memory is not supported|Sysman .*(unavailable|not (enabled|initiali))": 35,
-    },
     confirm="ZES_ENABLE_SYSMAN=1 syclcheck probe --expect ext_intel_free_memory",
 )
 
@@ -243,10 +217,5 @@ DEVICE_LIMITS = Check(
     cause=("Limits differ: Gen12 graphics allow 512 work-items against Arc's 1024, and a B580 has no sub-groups of 8."),
     fix="Choose another device, or change the kernel's sizes.",
     links=github("ggml-org/llama.cpp#5467"),
-    signs={
-        r"INVALID_WORK_(GROUP|ITEM)_SIZE|INVALID_GROUP_SIZE": 85,
-        r"sub.?group size .*(not supported|unsupported)|unsupported .*sub.?group size": 92,
-        r"work.?items .*(exceed|cannot)|work.?group .*exceed|exceed.* work.?group|Non-uniform work-groups": 85,
-    },
     confirm="syclcheck list -v",
 )

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
-from ..advice.steps import Fix
+from ..advice.steps import Fix, Step, fix
+from ..knowledge.messages.message import Strength
 from ..knowledge.systems import Conventions
 from ..model.host import Host
 from ..model.plan import Experiment
@@ -52,11 +53,12 @@ class Verdict(msgspec.Struct, frozen=True):
 
 
 class Guess(msgspec.Struct, frozen=True):
-    """What a pasted listing suggests, with a weight out of 100."""
+    """What the listings and versions in a pasted text suggest. Its messages are in knowledge/messages."""
 
-    weight: int
+    strength: Strength
     reason: str
     devices: Sequence[str] = ()
+    fixes: Sequence[Fix] = ()
 
 
 class Check(msgspec.Struct, frozen=True, kw_only=True, eq=False):
@@ -66,7 +68,10 @@ class Check(msgspec.Struct, frozen=True, kw_only=True, eq=False):
     cause: str
     fix: str  # General advice, for the reference and for pasted text.
     fix_on_windows: str | None = None  # If it differs.
-    only_on: Conventions | None = None  # On another system it stays silent.
+    # In place of those two where the system is known, so that commands can be written for it.
+    advice: Callable[[Scope], Sequence[Fix]] | None = None
+    only_on: Conventions | None = None  # The fault does not occur on another system.
+    examined_only_on: Conventions | None = None  # Elsewhere it is known from text alone.
     links: tuple[str, ...] = ()
     affects: str | None = None
     project: str | None = None
@@ -76,18 +81,26 @@ class Check(msgspec.Struct, frozen=True, kw_only=True, eq=False):
     opt_in: bool = False
     on_machine: Callable[[Scope], Iterable[Verdict]] | None = None
     on_program: Callable[[Scope], Iterable[Verdict]] | None = None
-    on_listing: Callable[[Scope], Iterable[Guess]] | None = None
-    # RE2 patterns for pasted text, each with its weight out of 100. Case is ignored, and a space is any white space.
-    signs: dict[str, int] = {}
-    # Like signs, but they count only when a sign or the listing already points here.
-    hints: dict[str, int] = {}
+    on_text: Callable[[Scope], Iterable[Guess]] | None = None
     confirm: str | None = None  # The command that would settle a guess.
 
     def applies_to(self, host: Host) -> bool:
         return self.only_on in (None, host.conventions)
 
+    def examines(self, host: Host) -> bool:
+        return self.applies_to(host) and self.examined_only_on in (None, host.conventions)
+
     def fix_for(self, host: Host) -> str:
         return (host.is_windows and self.fix_on_windows) or self.fix
+
+    def advice_for(self, scope: Scope) -> Sequence[Fix]:
+        """For a cause that is only suspected."""
+        return self.advice(scope) if self.advice else [fix(self.fix_for(scope.host))]
+
+
+def always(*steps: Step) -> Callable[[Scope], Sequence[Fix]]:
+    """Advice that is the same for every machine."""
+    return lambda _: [fix(*steps)]
 
 
 def github(*references: str) -> tuple[str, ...]:

@@ -198,13 +198,5 @@ JIT_FAILURE = Check(
     fix_on_windows="Update the graphics driver.",
     links=github("uxlfoundation/oneDPL#400"),
     project=COMPUTE_RUNTIME,
-    signs={
-        r"Unexpected pattern!|InvalidBuiltinSetName|Invalid SPIR-V|UNREACHABLE executed": 85,
-        r"IGC: Internal Compiler Error": 85,
-        r"(unknown|unsupported|invalid) .*SPV_\w+|Unresolved Symbol|backend compiler failed build": 75,
-        r"BUILD_PROGRAM_FAILURE|PROGRAM_(BUILD|LINK)_FAILURE|MODULE_(BUILD|LINK)_FAILURE": 62,
-        r"(LINK|COMPILE)_PROGRAM_FAILURE": 62,
-        r"Build program log for|The program was built for \d+ devices": 55,
-    },
     confirm="syclcheck probe --select context-build",
 )

@@ -89,7 +89,7 @@ class _Judgement:
     def _function_of(self, check: Check) -> Callable[[Scope], Iterable[Verdict]] | None:
         """A program's own checks come first. One that has failed gets the machine's too, to say why."""
         program, command = self._scope.snapshot.program, self._scope.snapshot.command_run
-        if not check.applies_to(self._scope.host):
+        if not check.examines(self._scope.host):
             return None
         if not program:
             return check.on_machine
@@ -141,8 +141,8 @@ class _Judgement:
 
     def _for_silence(self, check: Check) -> Verdict:
         """A check that only reads facts has had all that it needs once SYCL lists an Intel GPU."""
-        if check.only_on and not check.applies_to(self._scope.host):
-            return Verdict("skip", f"This check is for {check.only_on.name}.")
+        if (system := check.only_on or check.examined_only_on) and not check.examines(self._scope.host):
+            return Verdict("skip", f"This check is for {system.name}.")
         only_reads_facts = (
             check.on_machine
             and not (check.experiments or check.experiments_if_named)

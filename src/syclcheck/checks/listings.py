@@ -1,19 +1,18 @@
-"""Questions that several checks ask of a pasted device listing."""
+"""Questions that several checks ask of a pasted text."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
-from ..knowledge import variables
+from ..knowledge import traits, variables
+from ..knowledge.gpus import INTEL, Family, family_of
+from ..knowledge.messages.message import Strength
+from ..knowledge.traits import Trait
 from ..model.devices import Device
 from ..model.physical import group_by
 from ..model.versions import version_numbers
-from .check import Guess
 from .scope import Scope
 
-NO_GPU = "The listing shows no GPU; text alone cannot tell the causes of that apart."
-ONLY_CLINFO = "clinfo lists a GPU that SYCL does not."
 PLATFORM_BEFORE_2025 = "Intel(R) Level-Zero"
+TOOLS_OF_DPCPP = ("sycl-ls", "dpctl", "llama.cpp")
 
 
 def is_filtered(scope: Scope) -> bool:
@@ -21,13 +20,26 @@ def is_filtered(scope: Scope) -> bool:
 
 
 def lacks_gpu(scope: Scope) -> bool:
+    return Trait.NO_DEVICE in scope.traits
+
+
+def shows_every_backend(scope: Scope) -> bool:
+    """Whether the listing would have each GPU under both Level Zero and OpenCL."""
     pasted = scope.snapshot.pasted
-    return bool(pasted and pasted.complete) and not scope.gpus
+    return bool(pasted and pasted.complete and pasted.formats[0].startswith(TOOLS_OF_DPCPP)) and not is_filtered(scope)
 
 
-def if_no_gpu(weight: int) -> Callable[[Scope], list[Guess]]:
-    """For a cause that hides the GPU from every tool."""
-    return lambda scope: [Guess(weight, NO_GPU)] if lacks_gpu(scope) and not scope.driver_only else []
+def if_it_fails(scope: Scope, strength: Strength = Strength.FAINT) -> Strength:
+    """For what working machines show too."""
+    return strength if Trait.ERROR in scope.traits or lacks_gpu(scope) else Strength.REMARK
+
+
+def intel_family(scope: Scope) -> Family | None:
+    """Of the GPU that the text is about. A card comes before integrated graphics."""
+    on_the_bus = [family_of(gpu.device_id, name=gpu.name) for gpu in scope.host.gpus if gpu.vendor_id == INTEL]
+    named = family_of(name=scope.details.get(traits.GPU_NAME))
+    families = filter(None, [*on_the_bus, *(gpu.family for gpu in scope.seen_by_any), named])
+    return max(families, key=lambda family: family.discrete, default=None)
 
 
 def intel_gpus_sharing_a_context(scope: Scope) -> list[Device]:

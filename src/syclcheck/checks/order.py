@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ..errors import BadInput, suggestion
-from . import capabilities, context_build, environment, expectations
-from .application import device_images, global_queue, packages, runs, visual_cpp
+from . import at_work, capabilities, context_build, environment, expectations, unexplained
+from .application import device_images, global_queue, packages, runs, triton, visual_cpp
 from .check import Check
 from .multi_device import buffer, device0, identity, link, ocloc, peer_copy, shared_context, v2_adapter
 from .setup import (
@@ -17,9 +17,12 @@ from .setup import (
     devices,
     elevation,
     filters,
+    firmware,
+    flatpak,
     gpu_driver,
     install_path,
     kernel_driver,
+    other_runtimes,
     other_vendors,
     registration,
     runtime,
@@ -31,8 +34,10 @@ from .setup import (
 LINKS = (
     windows_driver.WINDOWS_DRIVER,
     access.WSL,
+    firmware.GPU_FIRMWARE,  # It leaves to the next what no firmware would mend.
     kernel_driver.KERNEL_TOO_OLD,
     kernel_driver.KERNEL_6_8,
+    flatpak.FLATPAK,
     access.RENDER_PERMISSION,  # A driver that cannot open the GPU never gets to object to the next two.
     kernel_driver.I915_VS_XE,
     kernel_driver.SMALL_BAR,
@@ -87,7 +92,18 @@ NOTES = (
     capabilities.PERSISTENT_CACHE,
     capabilities.FREE_MEMORY_QUERY,
     capabilities.DEVICE_LIMITS,
+    triton.TRITON_BUILD_DEPS,
+    at_work.OUT_OF_MEMORY,
+    at_work.GPU_PAGE_FAULT,
+    at_work.ONECCL_IPC,
     kernel_driver.GPU_HANG,
+)
+# These are known from a program's output alone.
+IN_TEXT = (
+    devices.DISCOVERY_CRASH,
+    other_runtimes.ACPP_BACKEND,
+    other_runtimes.CUDA_DRIVER_TOO_OLD,
+    other_runtimes.FOREIGN_OPENCL,
 )
 # It comes first, because a cause that an experiment has found outranks those that the facts suggest.
 ENVIRONMENT = environment.ENVIRONMENT
@@ -98,13 +114,14 @@ FOR_LISTING = (*SETUP, devices.DEVICES_FOUND)
 # What is installed. A wheel that does not fit would otherwise be taken for a fault of the runtime or the driver.
 WHEELS = packages.WHEEL_MISMATCH
 PACKAGES = (packages.WRONG_TORCH_WHEEL, packages.MISSING_LIBRARY, visual_cpp.OLD_VISUAL_CPP)
-CAUSES = (WHEELS, ENVIRONMENT, *PACKAGES, *FOR_LISTING, *BEHAVIOUR, *NOTES)
+CAUSES = (WHEELS, ENVIRONMENT, *PACKAGES, *FOR_LISTING, *IN_TEXT, *BEHAVIOUR, *NOTES)
 COMMAND_FAILED, PACKAGE_RUN = runs.checks_that_know(CAUSES)
-ALL = (*CAUSES, COMMAND_FAILED, PACKAGE_RUN, EXPECTATIONS)
+ALL = (*CAUSES, COMMAND_FAILED, PACKAGE_RUN, EXPECTATIONS, unexplained.UNKNOWN_ERROR, unexplained.NOT_SYCL)
 # Whether one package's kernels can run. The other experiments are about things that it may never do.
 FOR_AN_APPLICATION = (
     *(WHEELS, ENVIRONMENT, *PACKAGES, *FOR_LISTING),
-    *(install_path.SPACE_IN_PATH, v2_adapter.LEVEL_ZERO_V2, context_build.CONTEXT_BUILD, PACKAGE_RUN),
+    *(install_path.SPACE_IN_PATH, v2_adapter.LEVEL_ZERO_V2, context_build.CONTEXT_BUILD),
+    *(triton.TRITON_BUILD_DEPS, PACKAGE_RUN),
 )
 BY_ID = {check.id: check for check in ALL}
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..knowledge import variables
 from ..knowledge.abis import ABIS, NEWEST_VERIFIED_RELEASE
+from ..knowledge.traits import Trait
 from ..model.devices import Device
 from ..model.expectations import Expectation
 from ..model.findings import Status
@@ -30,6 +31,9 @@ class Scope:
     def __init__(self, snapshot: Snapshot, facts: RuntimeFacts, expectations: Sequence[Expectation] = ()) -> None:
         self.snapshot, self.host, self.expectations = snapshot, snapshot.host, expectations
         self.variables = snapshot.pasted.variables if snapshot.pasted else snapshot.host.variables
+        self.traits = snapshot.pasted.context if snapshot.pasted else ()
+        self.details = snapshot.pasted.details if snapshot.pasted else {}
+        self.knows_system = not snapshot.pasted or Trait.LINUX in self.traits or Trait.WINDOWS in self.traits
         self.runtime = facts.runtime
         self.abi = ABIS.get(facts.runtime.abi) if facts.runtime else None
         self.tests_sycl = bool(facts.runtime and not facts.runtime.untestable)

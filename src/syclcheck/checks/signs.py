@@ -1,39 +1,97 @@
-"""Looks for a check's signs in text."""
+"""Looks for many patterns in a text of any size, in one pass and in linear time."""
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     import re2
 
-    from .check import Check
+GAP = " ... "
+LONGEST_LINE = 4096
+EXCERPT_LENGTH = 240
+# Quote marks, and the time stamps of logs.
+LINE_START = re.compile(
+    r"(?:\s|>(?!\S*>)|\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?Z?\]?|\[\d\d:\d\d:\d\d\]|#\d+ \d+\.\d+ )*"
+)
 
 
-def best_sign(check: Check, text: str) -> int:
-    """The weight of the strongest that is there, or 0."""
-    content = text.encode(errors="replace")
-    return max(
-        (weight for sign, weight in check.signs.items() if compiled(any_spacing(sign)).search(content)), default=0
-    )
+class Sighting(NamedTuple):
+    """Where a pattern was first found."""
+
+    excerpt: str
+    value: str  # What its first group took.
 
 
-def options() -> re2.Options:
-    import re2  # A probe that finds nothing wrong has no use for it.
+class Scanner:
+    """Its patterns are written as knowledge/messages/message.py describes."""
 
-    chosen = re2.Options()
-    chosen.case_sensitive, chosen.log_errors, chosen.max_mem = False, False, 8 * 2**20
-    chosen.encoding = re2.Options.Encoding.LATIN1
-    return chosen
+    def __init__(self, patterns: Iterable[str]) -> None:
+        self.found: dict[str, Sighting] = {}
+        # A gap in a set of patterns can double its automaton's states, so the set has only the pieces between gaps.
+        self._pieces_of = {pattern: pattern.split(GAP) for pattern in patterns}
+        self._pieces = tuple(dict.fromkeys(piece for pieces in self._pieces_of.values() for piece in pieces))
+
+    def scan(self, block: bytes) -> None:
+        present = {self._pieces[place] for place in _set_of(self._pieces).Match(block) or ()}
+        for pattern, pieces in self._pieces_of.items():
+            if pattern not in self.found and present.issuperset(pieces):
+                self._look_for(pattern, block)
+
+    def _look_for(self, pattern: str, block: bytes) -> None:
+        whole = ".*".join(f"(?:{_any_spacing(piece)})" for piece in self._pieces_of[pattern])
+        if match := compiled(whole).search(block):
+            start = match.start() + len(match[0]) - len(match[0].lstrip())
+            excerpt = _excerpt(line_at(block, start)[0], match[0].decode(errors="replace"))
+            value = next(iter(match.groups()), None) or b""
+            self.found[pattern] = Sighting(excerpt, value.decode(errors="replace"))
+
+
+def line_at(block: bytes, position: int) -> tuple[str, int]:
+    """The line around a position, less what LINE_START takes, and where the next begins."""
+    first, last = max(position - LONGEST_LINE // 8, 0), min(position + LONGEST_LINE, len(block))
+    start = block.rfind(b"\n", first, position) + 1 or first
+    end = block.find(b"\n", position + 1, last) + 1 or last
+    return LINE_START.sub("", block[start:end].decode(errors="replace"), count=1).strip(), end
 
 
 @cache
 def compiled(pattern: str) -> re2._Regexp:
+    import re2  # A probe that finds nothing wrong has no use for it.
+
+    return re2.compile(pattern.encode(), _options())
+
+
+@cache
+def _set_of(pieces: tuple[str, ...]) -> re2.Set:
     import re2
 
-    return re2.compile(pattern.encode(), options())
+    matcher = re2.Set.SearchSet(_options())
+    for piece in pieces:
+        matcher.Add(_any_spacing(piece).encode())
+    matcher.Compile()
+    return matcher
 
 
-def any_spacing(pattern: str) -> str:
+def _options() -> re2.Options:
+    import re2
+
+    chosen = re2.Options()
+    chosen.case_sensitive, chosen.log_errors, chosen.max_mem = False, False, 16 * 2**20
+    chosen.encoding = re2.Options.Encoding.LATIN1
+    return chosen
+
+
+def _any_spacing(pattern: str) -> str:
     return pattern.replace(" ?", r"\s*").replace(" ", r"\s+").replace(".?", r"(?:\s+|.)?")
+
+
+def _excerpt(line: str, matched: str) -> str:
+    """The line, or as much around the match as is worth showing."""
+    line = " ".join(line.split())
+    start = max(min(line.find(matched.split()[0]) - EXCERPT_LENGTH // 2, len(line) - EXCERPT_LENGTH), 0)
+    end = start + EXCERPT_LENGTH
+    return f"{'...' if start else ''}{line[start:end]}{'...' if line[end:] else ''}"

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from ..checks import order
+from ..checks.check import Check
 from ..errors import BadInput
 from ..model.document import report_of
 from ..model.findings import Finding
@@ -11,9 +11,7 @@ from ..model.report import Report
 from ..model.snapshot import Snapshot
 from ..phrases import listed
 from ..report import reading, source
-
-if TYPE_CHECKING:
-    from ..checks.check import Check
+from . import answer, text
 
 
 def explain_file(path: str) -> Report:
@@ -27,14 +25,21 @@ def explain_file(path: str) -> Report:
             )
         if saved:
             return saved[0].report
-        if len(files) == 1 and (guessed := _guess_from(files[0])):
-            return guessed
+        snapshot = _read(files[0]) if len(files) == 1 else Snapshot()
+    if snapshot.pasted and (findings := answer.findings_for(snapshot)):
+        return report_of(snapshot, findings, "explain")
     if given.is_archive:
         raise reading.no_report(given)
-    raise BadInput(
-        f"nothing in {given.name} was recognised: it is not a syclcheck report, and has no device listing and no known "
-        "error. That does not mean that the machine is healthy. Give the output of `sycl-ls` with the whole error, or "
-        "run `syclcheck probe` there."
+    raise _nothing_recognised(given.name, snapshot.pasted.error_line if snapshot.pasted else None)
+
+
+def _nothing_recognised(name: str, error_line: str | None) -> BadInput:
+    what = "it is not a syclcheck report, and has no device listing and no known error."
+    if error_line:
+        what = f'it shows no sign of SYCL, and syclcheck does not understand its error, "{error_line}".'
+    return BadInput(
+        f"nothing in {name} was recognised: {what} That does not mean that the machine is healthy. Give the output of "
+        "`sycl-ls` with the whole error, or run `syclcheck probe` there."
     )
 
 
@@ -46,9 +51,5 @@ def describe_check(check: Check) -> Report:
     return report_of(Snapshot(), [finding], "explain")
 
 
-def _guess_from(file: source.Source) -> Report | None:
-    from . import ranking, text
-
-    snapshot = text.read(file.chunks(), file.encoding, ranking.patterns())
-    findings = ranking.guess(snapshot) if snapshot else ()
-    return report_of(snapshot, findings, "explain") if snapshot and findings else None
+def _read(file: source.Source) -> Snapshot:
+    return text.read(file.chunks(), file.encoding, [answer.reported(check) for check in order.ALL])

@@ -1,7 +1,13 @@
 """How containers and schedulers show themselves, and how each kind of container is given a GPU's group."""
 
 # Each engine's own documentation names the file that it leaves.
-MARKER_FILES = {"/.dockerenv": "Docker", "/run/.containerenv": "Podman", "/.singularity.d": "Apptainer"}
+FLATPAK = "Flatpak"
+MARKER_FILES = {
+    "/.flatpak-info": FLATPAK,
+    "/.dockerenv": "Docker",
+    "/run/.containerenv": "Podman",
+    "/.singularity.d": "Apptainer",
+}
 SCHEDULER_VARIABLES = {
     "SLURM_JOB_ID": "Slurm",
     "PBS_JOBID": "PBS",
@@ -15,6 +21,7 @@ JOINING_A_GROUP = {
     "Podman": "Start the container with --group-add {gid}.",
     "Kubernetes": "Add {gid} to supplementalGroups in the pod's securityContext.",
     "Apptainer": "Apptainer cannot add groups. Join the group {gid} on the host, and log in there again.",
+    FLATPAK: "Outside the sandbox, join the group of the GPU's node, which is usually render, and log in again.",
 }
 # containers/podman#10166
 ROOTLESS_PODMAN = "Join the node's group on the host, then start the container with crun and --group-add keep-groups."

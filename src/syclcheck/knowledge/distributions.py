@@ -20,6 +20,15 @@ class Part(Enum):
     LEGACY_DRIVER = "Intel's legacy driver"
 
 
+class Extra(Enum):
+    """What some programs or GPUs need beside the driver."""
+
+    FIRMWARE = "the firmware for Intel's GPUs (linux-firmware)"
+    CXX_COMPILER = "a C++ compiler"
+    LEVEL_ZERO_HEADERS = "Level Zero's headers"
+    PYTHON_HEADERS = "Python's headers"
+
+
 class Distribution(NamedTuple):
     ids: tuple[str, ...]  # As in os-release's ID and ID_LIKE.
     releases: tuple[str, ...]  # VERSION_IDs and code names. With none, the row is for any release.
@@ -117,6 +126,24 @@ DISTRIBUTIONS = (
         },
     ),
 )
+_DEBIAN_EXTRAS = {Extra.CXX_COMPILER: "g++", Extra.LEVEL_ZERO_HEADERS: "libze-dev", Extra.PYTHON_HEADERS: "python3-dev"}
+# By the first of a row's ids. From the distributions' lists of packages, and for Arch from public scripts.
+EXTRAS: dict[str, dict[Extra, str]] = {
+    "debian": _DEBIAN_EXTRAS,
+    "ubuntu": _DEBIAN_EXTRAS | {Extra.FIRMWARE: "linux-firmware"},
+    "fedora": {
+        Extra.FIRMWARE: "intel-gpu-firmware",
+        Extra.CXX_COMPILER: "gcc-c++",
+        Extra.LEVEL_ZERO_HEADERS: "oneapi-level-zero-devel",
+        Extra.PYTHON_HEADERS: "python3-devel",
+    },
+    "arch": {
+        Extra.FIRMWARE: "linux-firmware",
+        Extra.CXX_COMPILER: "gcc",
+        Extra.LEVEL_ZERO_HEADERS: "level-zero-headers",
+    },
+}
+DEBIAN_FIRMWARE = "It is firmware-intel-graphics, in non-free-firmware. Debian 12 has it in its backports."
 # The newest kernel that each Ubuntu LTS gets through linux-generic-hwe, where that is settled.
 UBUNTU_NEWEST_HWE_KERNEL = {"22.04": "6.8"}
 

@@ -4,6 +4,7 @@ PCI ids and names: intel/compute-runtime, shared/source/dll/devices/devices_base
 Linux's pciids.h. IP versions: `ocloc ids`; the lab holds ids and IP versions to the real ocloc.
 Legacy support and Level Zero: compute-runtime's LEGACY_PLATFORMS.md.
 First kernels: Jellyfin's hardware-acceleration/known-issues.md, and Linux's i915_pci.c and xe_pci.c for 6.17 to 6.19.
+Firmware: intel_uc_fw.c and xe_uc_fw.c in Linux 6.12, and for Panther Lake the logs of later kernels.
 """
 
 from __future__ import annotations
@@ -29,6 +30,7 @@ class Family(NamedTuple):
     kernel_needs: Literal["force_probe", "backported i915"] | None = None
     support: Literal["current", "legacy", "none"] = "current"  # "legacy" is drivers up to 24.35.
     has_level_zero: bool = True
+    firmware: str = ""  # Where it cannot do without the GuC: how that file's path starts, under /lib/firmware.
 
 
 # The first family whose pattern fits is taken.
@@ -69,6 +71,7 @@ FAMILIES = (
         r"Arc (Pro )?A\d\d",
         discrete=True,
         first_kernel="6.2",
+        firmware="i915/dg2",
     ),
     Family(
         "Ponte Vecchio",
@@ -78,8 +81,15 @@ FAMILIES = (
         discrete=True,
         kernel_needs="backported i915",
     ),
-    Family("Meteor Lake", "7d[46]0|7d[45d]5", "12.70=mtl_u 12.71=mtl_h", first_kernel="6.7"),
-    Family("Arrow Lake", "7d67|7d[45d]1|b640", "12.70=mtl_u 12.74=arl_h", r"Arc 1[34]0T", first_kernel="6.11"),
+    Family("Meteor Lake", "7d[46]0|7d[45d]5", "12.70=mtl_u 12.71=mtl_h", first_kernel="6.7", firmware="i915/mtl"),
+    Family(
+        "Arrow Lake",
+        "7d67|7d[45d]1|b640",
+        "12.70=mtl_u 12.74=arl_h",
+        r"Arc 1[34]0T",
+        first_kernel="6.11",
+        firmware="i915/mtl",
+    ),
     Family(
         "Battlemage",
         "e20.|e21[^1]",
@@ -88,6 +98,7 @@ FAMILIES = (
         discrete=True,
         kernel_driver="xe",
         first_kernel="6.12",
+        firmware="xe/bmg",
     ),
     # The Arc Pro B60, B65 and B70. Their ids came after 6.12, and are in 6.17.
     Family(
@@ -98,10 +109,25 @@ FAMILIES = (
         discrete=True,
         kernel_driver="xe",
         first_kernel="6.17",
+        firmware="xe/bmg",
     ),
-    Family("Lunar Lake", "64[2ab]0", "20.4=lnl_m", r"Arc 1[34]0V", kernel_driver="xe", first_kernel="6.12"),
     Family(
-        "Panther Lake", "b0[89ab].", "30.0=ptl_h 30.1=ptl_u", r"Arc B3[79]0", kernel_driver="xe", first_kernel="6.17"
+        "Lunar Lake",
+        "64[2ab]0",
+        "20.4=lnl_m",
+        r"Arc 1[34]0V",
+        kernel_driver="xe",
+        first_kernel="6.12",
+        firmware="xe/lnl",
+    ),
+    Family(
+        "Panther Lake",
+        "b0[89ab].",
+        "30.0=ptl_h 30.1=ptl_u",
+        r"Arc B3[79]0",
+        kernel_driver="xe",
+        first_kernel="6.17",
+        firmware="xe/ptl",
     ),
     Family("Wildcat Lake", "fd8[01]", "30.3=wcl", kernel_driver="xe", first_kernel="6.17"),
     Family("Nova Lake", "d74[0-5ab]", "30.4= 30.5=", kernel_driver="xe", kernel_needs="force_probe"),

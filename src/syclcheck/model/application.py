@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 from ..phrases import how_it_ended
 from .fact import Fact
 from .results import Outcome
 from .runtime import Installer, MissingLibrary, OutdatedLibrary
+
+TritonNeed = Literal["compiler", "level_zero_headers", "python_headers"]
 
 
 class Application(Fact, frozen=True, kw_only=True):
@@ -45,6 +49,7 @@ class Installed(Fact, frozen=True, kw_only=True):
     applications: tuple[Application, ...] = ()
     conflicts: tuple[Conflict, ...] = ()
     torch_build: str | None = None  # "xpu", "cuda", "rocm" or "cpu".
+    triton_lacks: tuple[TritonNeed, ...] | None = None  # None without Intel's Triton.
     python_packages: dict[str, str] = {}  # The releases of PyTorch's packages, and of those that have a recipe.
 
 

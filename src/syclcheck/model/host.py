@@ -41,6 +41,7 @@ class PciGpu(Fact, frozen=True, kw_only=True):
     bar_size: int | None = None
     nodes: tuple[DeviceNode, ...] = ()
     has_core_dump: bool = False
+    missing_firmware: str | None = None  # The file that the kernel needs to start it.
     display: DisplayDriver | None = None  # On Windows.
 
     @property
@@ -71,11 +72,13 @@ class Host(Fact, frozen=True, kw_only=True):
     boot_options: str = ""
     cpu: str = ""
     container: str | None = None
+    flatpak_id: str | None = None
     scheduler: str | None = None
     wsl: Wsl | None = None
     variables: dict[str, str] = {}
     gpus: tuple[PciGpu, ...] = ()
     has_by_path: bool = False
+    firmware_log: tuple[str, ...] = ()
     hang_log: tuple[str, ...] = ()
     libraries: dict[str, str] = {}  # Where the loader finds the driver stack's libraries.
     library_path: dict[str, str] = {}  # LD_LIBRARY_PATH's entries, or on Windows PATH's, and where their links lead.

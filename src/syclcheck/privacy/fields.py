@@ -6,7 +6,7 @@ OWN = frozenset(
         *("check", "checks_run", "status", "outcome", "experiment", "state", "origin", "backend", "type", "id"),
         *("physical_id", "selector", "parent", "devices", "targets", "aspects", "hidden_by", "choices", "links"),
         *("affects", "created", "syclcheck_version", "architecture", "address", "pci_address", "mode"),
-        *("installer", "conda_tool", "shell", "torch_build", "kind", "defect"),
+        *("installer", "conda_tool", "shell", "torch_build", "kind", "defect", "context", "details key"),
         *("variables key", "environment key", "choices key", "libraries key", "tools key", "excerpts key"),
     }
 )

@@ -9,9 +9,11 @@ from rich.text import Text
 
 from ..checks import order
 from ..checks.check import Check
+from ..knowledge.messages.makers import EVERY_CAUSE
 from .markdown import prose
 from .terminal import BLANK, paragraph, table
 
+IN_MESSAGES = {cause.check for cause in EVERY_CAUSE}
 INTRODUCTION = """# Checks
 
 `syclcheck explain CHECK-ID` prints the same entries. `make docs` writes this page from the source.
@@ -23,7 +25,7 @@ def commands_of(check: Check) -> str:
     uses = {
         "probe (opt-in)" if check.opt_in else "probe": check.on_machine,
         "app": check.on_program,
-        "explain": check.signs or check.on_listing,
+        "explain": check.on_text or check.id in IN_MESSAGES or not (check.on_machine or check.on_program),
     }
     return ", ".join(command for command, used in uses.items() if used)
 

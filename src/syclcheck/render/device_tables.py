@@ -30,6 +30,8 @@ COMPARED = (
 
 
 def listing(report: Report, width: int, verbose: bool) -> Iterator[RenderableType]:
+    if report.pasted:
+        yield from (paragraph(Text("Read as  ", "bold"), summary.context_of(report.pasted), width), BLANK)
     for runtime in report.runtimes or (None,):
         path = runtime.path if runtime else None
         devices = report.devices_of(path)

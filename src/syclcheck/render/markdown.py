@@ -89,7 +89,9 @@ def _blocks(report: Report, room: int) -> Iterator[str]:
         yield from filter(None, ["\n".join([*lines, *(f"- Known upstream: {link}" for link in known[:2])])])
 
     yield f"## syclcheck {inline(report.syclcheck_version)}: {inline(summary.verdict(report))}"
-    if not report.pasted:
+    if report.pasted:
+        yield inline(f"Read as: {summary.context_of(report.pasted)[:room]}.")
+    else:
         yield table([["", ""], *_system(report)])
     if run := report.command_run:
         yield f"**The command {run.ending}.** The end of its output:"

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
+from ..knowledge.traits import IPEX, ONEAPI, WORTH_TELLING, Trait
 from ..model.application import Installed
 from ..model.devices import Device
 from ..model.findings import Finding
+from ..model.pasted import Pasted
 from ..model.paths import file_name
 from ..model.report import Report, ReportedDevice, Trial
 from ..model.runtime import Runtime
@@ -61,6 +63,15 @@ def local_environment_note(report: Report) -> str | None:
 def applications(installed: Installed) -> list[str]:
     releases = {each.package: each.release or "" for each in installed.applications} | installed.python_packages
     return [f"{name} {release}".strip() for name, release in releases.items()]
+
+
+def context_of(pasted: Pasted) -> str:
+    """Where the text seems to come from, so that a wrong guess at that can be seen."""
+    shown = [trait.value for trait in WORTH_TELLING if trait in pasted.context]
+    parts = [f"{name} {pasted.details.get(name, '')}".strip() for name in shown]
+    parts += [f"{name} {pasted.details[name]}" for name in (IPEX, ONEAPI) if name in pasted.details]
+    knows_system = Trait.LINUX in shown or Trait.WINDOWS in shown
+    return ", ".join([*parts, *([] if knows_system else ["an unknown system"])])
 
 
 def device_name(device: Device) -> str:

@@ -16,7 +16,7 @@ from ..knowledge.abis import ABIS, abi_in_name
 from ..knowledge.applications import recipe_for
 from ..model.application import Application, Conflict, Installed
 from ..model.runtime import MissingLibrary
-from . import distributions
+from . import distributions, triton
 from .distributions import Distribution, Markers, normalised
 from .files import children, on_path, read_text
 from .install import Install
@@ -66,7 +66,8 @@ def survey_environment(
     layout: Layout, linker_for: Callable[[Place], Linker], prefix: str, only: Sequence[str]
 ) -> Installed:
     """With `only`, just those packages are looked at."""
-    installed = distributions.installed_in(layout.importable_from(prefix))
+    sites = layout.importable_from(prefix)
+    installed = distributions.installed_in(sites)
     python, version = layout.python_in(prefix) or on_path(layout.python), _python_version(layout, prefix)
     markers = {"python_version": ".".join(version.split(".")[:2]), "python_full_version": version, "extra": ""}
     linker = linker_for(Place(prefix, python, installed, markers))
@@ -88,6 +89,7 @@ def survey_environment(
         applications=tuple(filter(None, map(linker.application, subjects))),
         conflicts=tuple(linker.with_unresolved(conflicts, subjects)) if conflicts else (),
         torch_build=_torch_build(installed["torch"]) if any(each.name == "torch" for each in chosen) else None,
+        triton_lacks=triton.unmet_needs(sites, prefix, python, version),
         python_packages={each.name: each.version for each in known},
     )
 

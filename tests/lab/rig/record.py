@@ -1,6 +1,6 @@
 """Records fixtures/ and the README's picture from real runs: `make record`.
 
-Given the names of set-ups, it records only those.
+Given the names of set-ups, it records only those. Given --findings, it keeps the facts and runs only the checks anew.
 """
 
 import os
@@ -14,6 +14,7 @@ from rich.text import Text
 from tests.lab.rig import fixtures
 from tests.lab.rig.sandbox import B580, UHD770, Sandbox
 from tests.lab.rig.setups import SETUPS
+from tests.support.recorded import RECORDED, recording
 from tests.support.wheels import PROJECT
 
 PICTURED = "--select", "context-build,device0-only-build,ocloc-mixed-gpus"
@@ -37,7 +38,17 @@ def record_picture():
     )
 
 
+def judge_anew():
+    for name in RECORDED:
+        problems = [(finding.check, finding.status) for finding in recording(name).findings if finding.is_problem]
+        fixtures.write(name, recording(name).observed, problems)
+
+
 if __name__ == "__main__":
-    record_fixtures(sys.argv[1:] or SETUPS)
-    if not sys.argv[1:]:
+    if sys.argv[1:] == ["--findings"]:
+        judge_anew()
+    elif sys.argv[1:]:
+        record_fixtures(sys.argv[1:])
+    else:
+        record_fixtures(SETUPS)
         record_picture()

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from syclcheck import checks
 from syclcheck.checks import order
 from syclcheck.checks.check import Check
+from syclcheck.knowledge.messages.makers import EVERY_CAUSE
 from syclcheck.model.host import Host
 from syclcheck.model.results import Bundle, Device0Result
 from syclcheck.model.runtime import Runtime
@@ -87,9 +88,9 @@ def test_every_check_that_is_defined_has_its_place_in_the_order():
 
 
 def test_every_kind_of_failure_can_be_explained():
-    without_signs = {check.id for check in order.ALL if not check.signs}
-    of_a_run = {"command-failed", "package-run"}  # These look for the signs of the others.
-    assert without_signs - of_a_run == {
+    in_messages = {cause.check for cause in EVERY_CAUSE}
+    assert in_messages <= set(order.BY_ID)
+    assert set(order.BY_ID) - in_messages - {"command-failed", "package-run", "unknown-error", "not-sycl"} == {
         "devices-found",
         "letters-in-path",
         "context-build",

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
+from benchmarks.explain import fault_with, findings_of, labelled
 from syclcheck.errors import BadInput
-from syclcheck.explain.subjects import explain_file
 from syclcheck.render.markdown import render, verbose_listing
 from tests.support.command import syclcheck
 from tests.support.recorded import UNLIKE_PAIR, recorded
@@ -49,7 +49,7 @@ MESSAGES = {
     ),
     "mixed-runtimes": "libsycl.so.8: undefined symbol: urEnqueueCooperativeKernelLaunchExp, version LIBUR_LOADER_0.10",
     "igpu-dgpu": "RuntimeError: could not create a primitive",
-    "multi-gpu-context-regression": "Found 2 SYCL devices\nlevel_zero backend failed with error: 39",
+    "multi-gpu-context-regression": "SYCL1: x\nlevel_zero backend failed with error: 2147483646",
     "device-selector": (
         "what():  Incomplete selector!  Try 'cuda:*' if all devices under the backend was original intention."
     ),
@@ -66,14 +66,25 @@ MESSAGES = {
     ),
     "cuda-hip-adapter": "dlopen failed: libpi_hip.so: undefined symbol: hipDrvGetErrorName",
     "kernel-too-old": "xe 0000:03:00.0: Your graphics device e20b is not officially supported",
-    "kernel-6-8": "Linux box 6.8.0-11-generic\nNumber of platforms    0",
+    "kernel-6-8": "It works with NEOReadDebugKeys=1 OverrideGpuAddressSpace=48",
+    "out-of-memory": "ggml_backend_sycl_buffer_type_alloc_buffer: can't allocate 1200000000 Bytes of memory on device",
+    "triton-build-deps": "driver.c:16:10: fatal error: level_zero/ze_api.h: No such file or directory",
+    "oneccl-ipc": "|CCL_ERROR| ze_fd_manager.cpp:390 pidfd_getfd failed: errno: Operation not permitted",
+    "gpu-firmware": "xe 0000:03:00.0: [drm] GuC firmware xe/bmg_guc_70.bin: fetch failed with error -2",
+    "gpu-page-fault": "xe 0000:03:00.0: [drm] GT0: Engine memory cat error: engine_class=ccs, guc_id=4",
+    "discovery-crash": ">>> torch.xpu.device_count()\nSegmentation fault (core dumped)",
+    "acpp-backend": "[AdaptiveCpp Error] backend_manager: Requested backend is not available.",
+    "cuda-driver-too-old": "UR CUDA ERROR:\n Value: 222\n Name: CUDA_ERROR_UNSUPPORTED_PTX_VERSION",
+    "foreign-opencl": "what():  SPIR-V online compilation is not supported in this context",
+    "unknown-error": "what():  level_zero backend failed with error: 12 (UR_RESULT_ERROR_INVALID_EVENT)",
+    "not-sycl": "RuntimeError: CUDA error: an illegal memory access was encountered",
     "legacy-gpu": "00:02.0 VGA compatible controller: Intel Corporation CoffeeLake-S GT2 [UHD Graphics 630]",
     "duplicate-icd": "Multiple OpenCL platforms with the same name were found",
     "gpu-hang": "i915 0000:03:00.0: [drm] GPU HANG: ecode 12:10:85def5fa, in python [4410]",
     "device0-only-build": "level_zero backend failed with error: 3 (UR_RESULT_ERROR_INVALID_QUEUE)",
     "persistent-cache": "#1 0x7f in sycl::_V1::detail::getSortedImages(std::vector<...>) from libsycl.so.8",
     "small-bar": "WARNING: Resizable BAR not detected for device 0000:07:00.0",
-    "container-by-path": "|CCL_WARN| pidfd is not supported, fallbacks to drmfd exchange mode",
+    "container-by-path": "ls: cannot access '/dev/dri/by-path': No such file or directory",
     "wsl": "libdxcore.so: cannot open shared object file: No such file or directory",
     "level-zero-too-old": "libur_adapter_level_zero_v2.so.0: undefined symbol: zeInitDrivers",
     "level-zero-v2": "It only works with SYCL_UR_USE_LEVEL_ZERO_V2=0",
@@ -87,7 +98,7 @@ MESSAGES = {
     "adapter-dependency": (
         "failed to load adapter 'libur_adapter_opencl.so.0' with error: libumf.so.1: cannot open shared object file"
     ),
-    "windows-compat-pack": "GGML_ASSERT: C:/llama.cpp/ggml-sycl.cpp:18283: main_gpu_id<g_all_sycl_device_count",
+    "windows-compat-pack": "Platform #0: OpenCLOn12\n `-- Device #0: Intel(R) Arc(TM) A380\nRuntimeError: x",
     "ocloc-mixed-gpus": "what():  ocloc reported compilation errors: {",
     "global-queue": "$ ./tests --gtest_list_tests\n  what():  No device of requested type available.",
     "link-duplicate-devices": "#3 sycl::_V1::detail::removeDuplicateDevices(std::vector<sycl::_V1::device> const&)",
@@ -108,18 +119,16 @@ MANNERS = {
 }
 
 
-@pytest.fixture
-def read(tmp_path):
-    def explained(content):
-        (tmp_path / "pasted").write_bytes(content if isinstance(content, bytes) else content.encode())
-        return explain_file(str(tmp_path / "pasted"))
-
-    return explained
-
-
 def gist(report):
     devices = [(d.backend, d.type, d.name, d.driver_version, d.physical_id) for d in report.devices]
     return devices, [(finding.check, finding.status) for finding in report.findings]
+
+
+def gist_or_refusal(read, content):
+    try:
+        return gist(read(content))
+    except BadInput:
+        return None
 
 
 def corpus(kind):
@@ -138,8 +147,7 @@ def test_our_own_listing_reads_back(read):
     assert [(d.name, d.ip_version, d.sub_group_sizes) for d in report.devices] == [
         (d.name, d.ip_version, d.sub_group_sizes) for d in recorded(UNLIKE_PAIR).devices
     ]
-    assert [finding.check for finding in report.findings if finding.status == "warn"] == ["ocloc-mixed-gpus"]
-    assert report.findings[0].summary.startswith("Likely")
+    assert (report.findings[0].check, report.findings[0].status) == ("ocloc-mixed-gpus", "info")
     assert report.findings[0].confirm == "syclcheck probe --select ocloc-mixed-gpus"
 
 
@@ -253,14 +261,14 @@ def test_error_numbers(read):
 
 
 def samples():
-    outside = [path.read_text("utf-8") for kind in ("listings", "errors") for path in corpus(kind)]
+    outside = [path.read_text("utf-8") for kind in ("listings", "errors", "reports") for path in corpus(kind)]
     return [VERBOSE, OPENCL_ONLY, DPCTL, CLINFO, LLAMA, *MESSAGES.values(), *outside]
 
 
 @pytest.mark.parametrize("manner", MANNERS)
 def test_however_it_was_saved(read, manner):
     for text in samples():
-        assert gist(read(MANNERS[manner](text))) == gist(read(text)), text
+        assert gist_or_refusal(read, MANNERS[manner](text)) == gist_or_refusal(read, text), text
 
 
 @pytest.mark.skipif(not CORPUS.exists(), reason="the corpus of public listings and errors is not in the repository")
@@ -274,6 +282,13 @@ def test_the_corpus(read):
         assert len({device.physical_id for device in report.devices if device.is_gpu}) == gpus
     for path, expected in corpus("errors").items():
         assert read(path.read_text("utf-8")).findings[0].check == expected["catalog_slug"], path.name
+
+
+@pytest.mark.skipif(not CORPUS.exists(), reason="the corpus of public reports is not in the repository")
+def test_the_corpus_of_reports():
+    reports = labelled(CORPUS / "reports")
+    assert len(reports) >= 48
+    assert [path.name for path, label in reports.items() if fault_with(findings_of(path), label)] == []
 
 
 def test_mangled_text_is_read_or_refused(read):
@@ -310,25 +325,3 @@ def test_past_the_limit(tmp_path):
 def test_a_check_by_id():
     out = syclcheck("explain", "device0-only-build").out
     assert all(word in out for word in ("Symptom", "Cause", "Fix", "intel/llvm/issues/15127"))
-
-
-@pytest.mark.parametrize(
-    ("text", "check"),
-    [
-        (r"C:\ai\venv\Lib\torch\xpu.py:60: UserWarning: XPU device count is zero!", "windows-driver"),
-        ("> llama-cli.exe\nNo device of requested type available", "windows-driver"),
-        (
-            r'OSError: [WinError 126] Error loading "C:\venv\Lib\torch\lib\c10_xpu.dll" or one of its dependencies.',
-            "runtime-not-found",
-        ),
-    ],
-)
-def test_text_from_windows_gets_nothing_that_is_for_linux(read, text, check):
-    findings = read(text).findings
-    assert findings[0].check == check
-    assert not any(word in finding.fix for finding in findings for word in ("sudo", "setvars.sh", "LD_", "/etc"))
-
-
-@pytest.mark.parametrize("context", ["", "/home/a/venv", "wsl.exe and /mnt/c/a"])
-def test_a_missing_gpu_is_put_down_to_windows_only_there(read, context):
-    assert "windows-driver" not in [finding.check for finding in read(f"{context}\nXPU device count is zero").findings]

@@ -71,13 +71,7 @@ NO_DEVICE_IMAGE = Check(
     cause="-fsycl-targets or the architecture is wrong for this device, or the last link was done without -fsycl.",
     fix="Add spir64 or the device's architecture to -fsycl-targets, and link with icpx -fsycl.",
     links=github("intel/llvm#21627"),
-    only_on=LINUX,
+    examined_only_on=LINUX,
     on_program=no_device_image,
-    signs={
-        r"No kernel named|No (device|kernel) image (is )?(compatible|available|found)": 92,
-        r"NoBinaryForGpu|NO_BINARY_FOR_GPU": 92,
-        r"kernel .*not compatible with .*device|no kernel (found|with the specified)": 70,
-        r"_INVALID_(NATIVE_)?BINARY|INVALID_KERNEL_NAME": 70,
-    },
     confirm="syclcheck app PROGRAM",
 )

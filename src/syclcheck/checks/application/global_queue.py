@@ -74,12 +74,7 @@ GLOBAL_QUEUE = Check(
     fix=f"{QUEUE_FIX} For oneDPL: {ONEDPL_FIX}",
     links=github("uxlfoundation/oneDPL#1060"),
     affects="Runs on machines with no device, such as --help and CMake's test discovery on a build server.",
-    only_on=LINUX,
+    examined_only_on=LINUX,
     on_program=global_queue,
-    signs={r"dpcpp_default|ONEDPL_USE_PREDEFINED_POLICIES": 90, r"No device of requested type|select_device": 25},
-    hints={
-        r"__cxx_global_var_init|_GLOBAL__sub_I|__static_initialization|__libc_csu_init|before main": 55,
-        r"--help|gtest_list_tests|discover_tests|GoogleTestAddTests|oneapi/dpl|onedpl": 35,
-    },
     confirm="syclcheck app --run -- PROGRAM --help",
 )

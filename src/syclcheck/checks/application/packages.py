@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ...advice.steps import Fix, InstallInEnvironment, InstallLibraries, SetVariable, Step, fix
-from ...knowledge import providers
+from ...knowledge import providers, traits
+from ...knowledge.messages.message import Strength
+from ...knowledge.traits import Trait
 from ...knowledge.variables import LIBRARY_PATH
 from ...knowledge.vendors import AMD, NVIDIA
 from ...model.application import Application, Conflict, Installed
@@ -15,8 +17,9 @@ from ...model.runtime import MissingLibrary
 from ...model.versions import version_numbers
 from ...phrases import listed
 from .. import dlls, needs
-from ..check import Check, Claim, Verdict
+from ..check import Check, Claim, Guess, Verdict, always
 from ..goals import bad_outcome
+from ..listings import if_it_fails
 from ..problems import LISTING_DIED, NO_DEVICE, NO_RUNTIME, RUNTIME_UNUSABLE, Problem, broken, not_found, unloadable
 from ..scope import Scope
 from ..setup.driver_dlls import drivers_that_lack_a_dll
@@ -235,6 +238,30 @@ def _xpu_build(installed: Installed) -> Fix:
     return fix(InstallInEnvironment(tuple(wanted), index=providers.TORCH_XPU_INDEX, upgrade=not has_one))
 
 
+def mismatch_in_text(scope: Scope) -> Iterator[Guess]:
+    """IPEX has the number of the PyTorch that it is built for."""
+    torch, ipex = scope.details.get(traits.PYTORCH), scope.details.get(traits.IPEX)
+    if torch and ipex and version_numbers(torch)[:2] != version_numbers(ipex)[:2]:
+        advice = fix(f"Install the PyTorch that IPEX {ipex} names. From PyTorch 2.6, its XPU build does without IPEX.")
+        yield Guess(if_it_fails(scope, Strength.LIKELY), f"IPEX is {ipex}, and PyTorch is {torch}.", fixes=[advice])
+
+
+def torch_build_in_text(scope: Scope) -> Iterator[Guess]:
+    if Trait.OTHER_TORCH_BUILD in scope.traits and Trait.WANTS_XPU in scope.traits:
+        torch = scope.details.get(traits.PYTORCH, "a build for other hardware")
+        yield Guess(if_it_fails(scope, Strength.LIKELY), f"IPEX is the one for Intel GPUs, but PyTorch is {torch}.")
+
+
+def _library_for_a_guess(scope: Scope) -> list[Fix]:
+    if scope.host.is_windows:
+        return [fix(MISSING_LIBRARY.fix)]
+    library = scope.details.get(traits.LIBRARY, "")
+    if wheel := providers.wheel_with(library):
+        elsewhere = f"If that is installed, put the environment's lib folder on {LIBRARY_PATH}."
+        return [fix(f"{library} comes with the wheel {wheel}:", InstallInEnvironment((wheel,)), elsewhere)]
+    return [fix(InstallLibraries((library,)) if library in providers.DEBIAN_PACKAGES else MISSING_LIBRARY.fix)]
+
+
 WHEEL_MISMATCH = Check(
     id="wheel-mismatch",
     title="Intel's wheels do not fit each other, or the package that uses them",
@@ -242,7 +269,7 @@ WHEEL_MISMATCH = Check(
     cause="Each application is built for one release of these wheels. pip warns of a conflict, and installs it anyway.",
     fix="Install the releases that the application asks for. `syclcheck probe` gives the line.",
     on_machine=wheel_mismatch,
-    signs={r"requires (intel-(sycl|cmplr|opencl)|onemkl|dpcpp-cpp-rt|mkl|umf|tcmlib).*but you have": 88},
+    on_text=mismatch_in_text,
 )
 MISSING_LIBRARY = Check(
     id="missing-library",
@@ -250,8 +277,8 @@ MISSING_LIBRARY = Check(
     symptom="'ImportError: libNAME.so: cannot open shared object file', or a silent fall back to the CPU.",
     cause="The wheel or system package that holds it is not installed, or the package does not look in its folder.",
     fix="Run `syclcheck app PACKAGE`, which names what provides the library.",
+    advice=_library_for_a_guess,
     on_machine=missing_library,
-    signs={r"ImportError: lib(gomp|tbb|mpi|onedal|DPCTL)\S*: cannot open": 80},
     confirm="syclcheck app PACKAGE",
 )
 WRONG_TORCH_WHEEL = Check(
@@ -260,6 +287,7 @@ WRONG_TORCH_WHEEL = Check(
     symptom="torch.xpu.is_available() is False, or 'Torch not compiled with XPU enabled'.",
     cause="Only the XPU build can use Intel's GPUs, and it is not on PyPI. Installing another package can replace it.",
     fix=f"Install torch with --index-url {providers.TORCH_XPU_INDEX}",
+    advice=always(InstallInEnvironment(("torch",), index=providers.TORCH_XPU_INDEX, upgrade=True)),
     on_machine=wrong_torch_wheel,
-    signs={r"Torch not compiled with XPU enabled": 95},
+    on_text=torch_build_in_text,
 )

@@ -9,20 +9,17 @@ from functools import partial
 from msgspec.structs import replace
 
 from ...advice.steps import fix
+from ...knowledge.messages.message import Strength
 from ...model.application import PackageRun
 from ...model.failure import Failure
 from ...model.findings import Status
 from ...phrases import listed
 from ..check import Check, Verdict
 from ..scope import Scope
-from ..signs import best_sign
 from ..wording import what_happened
 from .packages import MISSING_LIBRARY, WRONG_TORCH_WHEEL
 
 LINES_SHOWN, LONGEST_LINE = 4, 500
-# A sign this strong outweighs a check that passed here, whose test is smaller than a real program.
-UNMISTAKABLE = 80
-WORTH_NAMING = 40
 FILTER_STRING = re.compile(r"(\w+):(\w+):(\d+)")
 
 
@@ -91,33 +88,40 @@ def _of_packages_that_play_no_part(scope: Scope, output: str) -> set[str]:
     return {check_id for check_id, words in signs.items() if not any(word.lower() in text for word in words)}
 
 
-def _likelihood(status: Status, weight: int) -> tuple[bool, ...]:
-    return status == "fail", weight >= UNMISTAKABLE, weight > 0
+def _likelihood(status: Status, strength: Strength | None) -> tuple[bool, ...]:
+    return status == "fail", strength == Strength.LIKELY, strength is not None
 
 
 def _explained(known: Sequence[Check], scope: Scope, verdict: Verdict, output: str) -> Verdict:
     """A fault that was seen here comes first, and of those one that the output points to as well."""
-    weights = {check.id: best_sign(check, output) * check.applies_to(scope.host) for check in known}
-    problems = [each for each in scope.earlier if each.status in ("fail", "warn") and each.check_id in weights]
+    from ..suspects import clues_in_output  # A run that goes well has no use for its tables.
+
+    by_id = {check.id: check for check in known if check.applies_to(scope.host)}
+    clues = [clue for clue in clues_in_output(output) if clue.check in by_id]
+    strengths = {clue.check: clue.strength for clue in reversed(clues)}
+    problems = [each for each in scope.earlier if each.status in ("fail", "warn") and each.check_id in by_id]
     # Some defects touch only a few programs, so they need a sign in the output.
     of_all_programs = {check.id for check in known if not (check.affects and (check.experiments or check.on_program))}
     of_all_programs -= _of_packages_that_play_no_part(scope, output)
     seen = [
         each
         for each in problems
-        if weights.get(each.check_id) or (each.status == "fail" and each.check_id in of_all_programs)
+        if each.check_id in strengths or (each.status == "fail" and each.check_id in of_all_programs)
     ]
     if seen:
-        cause = max(seen, key=lambda earlier: _likelihood(earlier.status, weights[earlier.check_id]))
-        lead = "Why" if weights[cause.check_id] else "A fault here that can cause it"
+        cause = max(seen, key=lambda earlier: _likelihood(earlier.status, strengths.get(earlier.check_id)))
+        lead = "Why" if cause.check_id in strengths else "A fault here that can cause it"
         evidence = [*verdict.evidence, f"{lead} ({cause.check_id}): {cause.verdict.summary}"]
         return replace(verdict, evidence=evidence, fixes=[replace(each, tried=False) for each in cause.verdict.fixes])
 
     passed = {earlier.check_id for earlier in scope.earlier if earlier.status == "pass"}
-    likely = [check for check in known if weights[check.id] >= (UNMISTAKABLE if check.id in passed else WORTH_NAMING)]
-    if suspect := max(likely, key=lambda check: weights[check.id], default=None):
+    # A check's test is smaller than a real program, so a message that states the cause outweighs its pass.
+    named = (
+        clue for clue in clues if clue.strength >= (Strength.LIKELY if clue.check in passed else Strength.POSSIBLE)
+    )
+    if suspect := next((by_id[clue.check] for clue in named), None):
         evidence = [*verdict.evidence, f"Its output suggests ({suspect.id}): {suspect.title}. {suspect.cause}"]
-        return replace(verdict, evidence=evidence, fixes=[fix(suspect.fix_for(scope.host))])
+        return replace(verdict, evidence=evidence, fixes=suspect.advice_for(scope))
 
     working = [device.id for device in scope.devices if scope.works(device.id)]
     machine = [f"A test kernel runs on {listed(working)}."] if working else []

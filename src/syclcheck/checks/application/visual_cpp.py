@@ -12,7 +12,7 @@ from ...model.physical import group_by
 from ...model.runtime import OutdatedLibrary
 from ...model.versions import version_numbers
 from ...phrases import listed
-from ..check import Check, Verdict, github
+from ..check import Check, Verdict, always, github
 from ..dlls import INSTALL_VISUAL_CPP
 from ..scope import Scope
 
@@ -52,6 +52,7 @@ def _updating(scope: Scope, library: OutdatedLibrary) -> Fix:
 
 OLD_VISUAL_CPP = Check(
     id="old-visual-cpp",
+    advice=always(*INSTALL_VISUAL_CPP),
     title="Microsoft's C++ library is older than the programs that use it",
     symptom="An access violation (0xC0000005) in msvcp140.dll, or WinError 1114 or 998 on import.",
     cause="Code from Visual Studio 17.10 or later crashes at its first lock with an old msvcp140.dll.",
@@ -60,5 +61,4 @@ OLD_VISUAL_CPP = Check(
     only_on=WINDOWS,
     on_machine=old_visual_cpp,
     on_program=old_visual_cpp,
-    signs={r"Faulting module name: msvcp140\.dll": 85, r"WinError (1114|998)": 45},
 )

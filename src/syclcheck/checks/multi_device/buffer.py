@@ -15,6 +15,7 @@ from ..controls import against_controls, nothing_to_test
 from ..problems import broken, unshared
 from ..scope import Scope
 from ..wording import what_happened
+from .v2_adapter import LEVEL_ZERO_V2
 
 
 def multi_gpu_buffer(scope: Scope) -> Iterator[Verdict]:
@@ -45,6 +46,7 @@ def _stuck(together: Attempt, fault: Failure) -> Verdict:
 
 MULTI_GPU_BUFFER = Check(
     id="multi-gpu-buffer",
+    advice=LEVEL_ZERO_V2.advice,
     title="A sycl::buffer fails on the second of two GPUs",
     symptom="UR_RESULT_ERROR_UNSUPPORTED_FEATURE (44) after 'Enqueue process failed', or 'p2p is not accessible'.",
     cause="The Level Zero V2 adapter cannot move a buffer between GPUs that have no direct access to each other.",
@@ -54,5 +56,4 @@ MULTI_GPU_BUFFER = Check(
     project=LLVM,
     experiments=(Experiment.BUFFER,),
     on_machine=multi_gpu_buffer,
-    signs={r"p2p is not accessible": 92, r"Enqueue process failed\W+.*UNSUPPORTED_FEATURE": 60},
 )

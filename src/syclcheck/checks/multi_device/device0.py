@@ -14,7 +14,7 @@ from ...model.runtime import Runtime
 from ...phrases import counted, listed
 from ..check import LLVM, Check, Guess, Verdict, github
 from ..controls import against_controls, failed_control, nothing_to_test
-from ..listings import PLATFORM_BEFORE_2025, cpu_driver_version, intel_gpus_sharing_a_context
+from ..listings import PLATFORM_BEFORE_2025, cpu_driver_version, if_it_fails, intel_gpus_sharing_a_context
 from ..problems import broken, unshared
 from ..scope import Scope
 from ..wording import what_happened
@@ -109,8 +109,8 @@ def _workaround(result: Device0Result) -> list[Fix]:
 def old_runtime_in_listing(scope: Scope) -> Iterator[Guess]:
     gpus, driver = intel_gpus_sharing_a_context(scope), cpu_driver_version(scope)
     if gpus and (gpus[0].platform == PLATFORM_BEFORE_2025 or (driver and driver < (2025,))):
-        reason = f"{len(gpus)} GPUs share a context, and the listing looks like a runtime from before {FIXED_IN}."
-        yield Guess(40, reason, ids_of(gpus))
+        reason = f"The runtime looks older than {FIXED_IN}, so a program that uses several GPUs is likely to fail."
+        yield Guess(if_it_fails(scope), reason, ids_of(gpus))
 
 
 DEVICE0_ONLY_BUILD = Check(
@@ -124,11 +124,5 @@ DEVICE0_ONLY_BUILD = Check(
     project=LLVM,
     experiments=(Experiment.DEVICE0,),
     on_machine=device0_only_build,
-    on_listing=old_runtime_in_listing,
-    signs={
-        r"(PI|UR_RESULT)(_ERROR)?_INVALID_QUEUE\b": 80,
-        r"Unknown PI error|PI_ERROR_UNKNOWN": 25,
-        r": UR error\s*\n": 36,
-    },
-    hints={r"xpu:[1-9]|second (gpu|device)|get_kernel_bundle": 20},
+    on_text=old_runtime_in_listing,
 )

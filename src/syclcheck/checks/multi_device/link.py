@@ -47,6 +47,4 @@ LINK_DUPLICATE_DEVICES = Check(
     project=LLVM,
     experiments=(Experiment.LINK,),
     on_machine=link_duplicates,
-    signs={r"removeDuplicateDevices": 90, r"piextDeviceGetNativeHandle|sycl::(_V1::)?link\b": 50},
-    hints={r"esimd.?emul": 30},
 )

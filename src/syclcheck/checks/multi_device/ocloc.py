@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from ...advice.steps import Fix, SetVariable, fix, install_driver
 from ...knowledge.distributions import DRIVER_RELEASES, Part
+from ...knowledge.messages.message import Strength
 from ...knowledge.variables import SELECTOR
 from ...model.failure import Failure
 from ...model.physical import group_by, ids_of
@@ -184,11 +185,11 @@ def unlike_pair_in_listing(scope: Scope) -> Iterator[Guess]:
     # Ponte Vecchio has no image features to share, so the faulty flag is never passed.
     if len(designs) < 2 or any(gpu.family and gpu.family.name == "Ponte Vecchio" for gpu in gpus):
         return
-    reason, driver = f"{device_names(gpus)} are unlike GPUs in one context, open to this", cpu_driver_version(scope)
-    if gpus[0].platform == PLATFORM_BEFORE_2025 or (driver and driver < CPU_DRIVER_OF_2025_0):
-        yield Guess(20, f"{reason} once the runtime is upgraded to 2025.0 or later.", ids_of(gpus))
-    else:
-        yield Guess(42, f"{reason}.", ids_of(gpus))
+    reason = f"{device_names(gpus)} are unlike GPUs, so a program that compiles OpenCL C for both is likely to fail"
+    driver = cpu_driver_version(scope)
+    is_too_old = gpus[0].platform == PLATFORM_BEFORE_2025 or (driver and driver < CPU_DRIVER_OF_2025_0)
+    when = " once the runtime is upgraded to 2025.0 or later" if is_too_old else ""
+    yield Guess(Strength.REMARK, f"{reason}{when}.", ids_of(gpus))
 
 
 OCLOC_TOO_OLD = Check(
@@ -201,10 +202,6 @@ OCLOC_TOO_OLD = Check(
     project=COMPUTE_RUNTIME,
     experiments=(Experiment.SOURCE,),
     on_machine=ocloc_too_old,
-    signs={
-        r"Cannot get HW Info for device|Could not determine device target": 85,
-        r"kernel_bundle creation from source not supported|Unable to load ocloc|incompatible version of ocloc": 80,
-    },
 )
 
 OCLOC_MIXED_GPUS = Check(
@@ -218,7 +215,5 @@ OCLOC_MIXED_GPUS = Check(
     project=LLVM,
     experiments=(Experiment.SOURCE,),
     on_machine=ocloc_mixed_gpus,
-    on_listing=unlike_pair_in_listing,
-    signs={r"access qualifier .read_write. can ?not be used": 95, r"ocloc reported (compilation )?errors": 66},
-    hints={r"-cl-ext=|opencl-c\.h": 20},
+    on_text=unlike_pair_in_listing,
 )

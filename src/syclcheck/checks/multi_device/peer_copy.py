@@ -65,13 +65,4 @@ PEER_COPY = Check(
     experiments=(Experiment.PEER_COPY,),
     opt_in=True,
     on_machine=peer_copy,
-    signs={
-        r"dev2dev|(peer|p2p).*(copy|memcpy|access).*(fail|error)": 78,
-        r"garbled|gibberish": 30,
-        r"(RESULT|PI)_ERROR_DEVICE_LOST": 28,
-    },
-    hints={
-        r"split.mode|tensor.split|found [2-9] SYCL devices|\b(dual|two|2x|multi).?(gpu|arc|[ab]\d\d)": 20,
-        r"memcpy": 12,
-    },
 )

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from ...advice.steps import fix
+from ...knowledge.messages.message import Strength
 from ...model.failure import Failure
 from ...model.physical import ids_of
 from ...model.plan import Experiment
@@ -14,7 +15,7 @@ from ...model.versions import driver_build, version_numbers
 from ...phrases import listed
 from ..check import COMPUTE_RUNTIME, Check, Guess, Verdict, github
 from ..controls import against_controls, failed_control, nothing_to_test
-from ..listings import intel_gpus_sharing_a_context
+from ..listings import if_it_fails, intel_gpus_sharing_a_context
 from ..problems import unshared
 from ..scope import Scope
 from ..wording import what_happened
@@ -47,9 +48,8 @@ def regressed_driver_in_listing(scope: Scope) -> Iterator[Guess]:
         return
     version = cards[0].driver_version
     if driver_build(version_numbers(version)) in REPORTED_BAD_BUILDS:
-        yield Guess(45, f"{len(cards)} discrete GPUs on driver {version}, which is reported bad for that.")
-    else:
-        yield Guess(12, f"{len(cards)} discrete GPUs share a context.", ids_of(cards))
+        reason = f"{len(cards)} cards are on the driver {version}, which is reported to fail with more than one."
+        yield Guess(if_it_fails(scope, Strength.POSSIBLE), reason, ids_of(cards))
 
 
 MULTI_GPU_CONTEXT_REGRESSION = Check(
@@ -63,12 +63,5 @@ MULTI_GPU_CONTEXT_REGRESSION = Check(
     project=COMPUTE_RUNTIME,
     experiments=(Experiment.SHARED_CONTEXT,),
     on_machine=shared_context,
-    on_listing=regressed_driver_in_listing,
-    signs={r"UR_RESULT_ERROR_UNKNOWN": 52, r"OUT_OF_DEVICE_MEMORY": 35},
-    hints={
-        r"context::context|ContextCreate|default_context|MakeMemoryResident": 30,
-        r"\b(dual|two|2x|multi).?(intel )?(arc|gpus?|[ab]\d\d)|tensor.parallel": 18,
-        r"found [2-9] SYCL devices|xpu:[1-9]": 18,
-        r"\b(25\.4[48]|26\.0[159])\.\d{5}": 15,
-    },
+    on_text=regressed_driver_in_listing,
 )

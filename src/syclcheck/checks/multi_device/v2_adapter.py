@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from ...advice.steps import fix, set_variables
+from ...advice.steps import SetVariable, fix, set_variables
 from ...knowledge.variables import USE_V2
 from ...model.results import attempts_in
 from ...phrases import listed
-from ..check import LLVM, Check, Verdict, github
+from ..check import LLVM, Check, Verdict, always, github
 from ..problems import broken
 from ..scope import Scope
 from ..wording import message_of, what_happened
@@ -43,6 +43,7 @@ def other_adapter_helps(scope: Scope) -> Iterator[Verdict]:
 
 LEVEL_ZERO_V2 = Check(
     id="level-zero-v2",
+    advice=always("Use the older adapter:", SetVariable(USE_V2, "0")),
     title="A regression in the Level Zero V2 adapter",
     symptom="Failures that begin with oneAPI 2025.3 or PyTorch 2.10; the platform's name ends in 'Level-Zero V2'.",
     cause="V2 is the default on Xe2 and later, and ignores most of the older adapter's variables.",
@@ -50,11 +51,5 @@ LEVEL_ZERO_V2 = Check(
     links=github("intel/llm-scaler#463"),
     project=LLVM,
     on_machine=other_adapter_helps,
-    signs={
-        r"USE_LEVEL_ZERO_V2": 55,
-        r"level_zero/v2/|\bv2::ur_|ur_queue_immediate_in_order|#\d+ .*level_zero_v2": 60,
-        r"UR_RESULT_ERROR_(UNKNOWN|UNSUPPORTED_FEATURE)": 22,
-    },
-    hints={r"Level-Zero V2|level_zero_v2": 25, r"2025\.3|torch.{0,3}2\.10": 10},
     confirm=f"{USE_V2}=0 syclcheck probe",
 )

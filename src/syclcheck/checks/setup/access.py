@@ -6,22 +6,27 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from ...advice.steps import Fix, ValueOf, fix, run, run_as_root
+from ...advice.steps import Fix, ValueOf, fix, install_driver, run, run_as_root
 from ...knowledge import containers
+from ...knowledge.distributions import Part
 from ...knowledge.gpus import INTEL
 from ...knowledge.libraries import LEVEL_ZERO_DRIVER
+from ...knowledge.messages.message import Strength
 from ...knowledge.systems import LINUX
+from ...knowledge.traits import Trait
 from ...model.host import DeviceNode
 from ...model.physical import group_by
 from ...phrases import listed
 from ..check import Check, Guess, Verdict, github
-from ..listings import if_no_gpu
 from ..lost_gpus import INTEGRATED_ADDRESS, LostGpu
 from ..scope import Scope
 from .losses import lost
 
-AS_ROOT = r"sudo (-E )?\S*(sycl-ls|clinfo)|only .*(as root|with sudo)"
 LOG_IN_AGAIN = "Then log out and in again."
+WSL_IN_A_CONTAINER = "Start the container with --device /dev/dxg -v /usr/lib/wsl:/usr/lib/wsl."
+WSL_IN_WINDOWS = (
+    "Install the GPU driver in Windows, and run `wsl --update` and `wsl --shutdown` there. WSL 1 has no GPU."
+)
 
 
 def render_permission(scope: Scope) -> Iterator[Verdict]:
@@ -48,7 +53,7 @@ def _not_permitted(scope: Scope, gpus: list[LostGpu], nodes: list[DeviceNode]) -
 
 def _gaining_access(container: str | None, nodes: list[DeviceNode]) -> Fix:
     node = nodes[0]
-    if node.gid == containers.UNMAPPED_GID and container != "Apptainer":
+    if node.gid == containers.UNMAPPED_GID and container not in ("Apptainer", containers.FLATPAK):
         return fix(containers.ROOTLESS_PODMAN if container == "Podman" else containers.UNMAPPED_GROUP)
     if container:
         return fix(containers.JOINING_A_GROUP[container].format(gid=node.gid))
@@ -84,9 +89,16 @@ def _withheld(scope: Scope, gpus: list[LostGpu], nodes: list[DeviceNode]) -> Ver
 
 def only_for_root(scope: Scope) -> Iterator[Guess]:
     pasted = scope.snapshot.pasted
-    if pasted and pasted.gpus_appeared and AS_ROOT in pasted.excerpts:
-        yield Guess(80, "The GPU is listed with sudo, and not without.")
-    yield from if_no_gpu(28)(scope)
+    if pasted and pasted.gpus_appeared and Trait.WITH_SUDO in scope.traits:
+        yield Guess(Strength.LIKELY, "The GPU is listed with sudo, and not without.")
+
+
+def _access_for_a_guess(scope: Scope) -> list[Fix]:
+    if scope.host.container not in (None, containers.FLATPAK):
+        return [
+            fix("Start the container with --device /dev/dri, and --group-add with the group of /dev/dri/renderD128.")
+        ]
+    return [fix(run_as_root("usermod", "-aG", "render", ValueOf("USER")), LOG_IN_AGAIN)]
 
 
 def container_by_path(scope: Scope) -> Iterator[Verdict]:
@@ -94,7 +106,7 @@ def container_by_path(scope: Scope) -> Iterator[Verdict]:
     given = [gpu for gpu in scope.host.gpus if gpu.vendor_id == INTEL and gpu.nodes and not gpu.nodes[0].error]
     # Nobody spreads a job over a card and the processor's own graphics.
     given = [gpu for gpu in given if not gpu.address.endswith(INTEGRATED_ADDRESS)]
-    if not scope.host.container or len(given) < 2:
+    if scope.host.container in (None, containers.FLATPAK) or len(given) < 2:
         return
     if scope.host.has_by_path:
         yield Verdict("pass", "The container has /dev/dri/by-path.")
@@ -109,17 +121,19 @@ def wsl(scope: Scope) -> Iterator[Verdict]:
     if not scope.host.wsl.missing or any(device.is_gpu for device in scope.known):
         yield Verdict("pass", "WSL's way to the GPU is in place.")
         return
-    in_container = "Start the container with --device /dev/dxg -v /usr/lib/wsl:/usr/lib/wsl."
-    in_windows = (
-        "Install the GPU driver in Windows, and run `wsl --update` and `wsl --shutdown` there. WSL 1 has no GPU."
-    )
     yield Verdict(
         "missing" if scope.lost_gpus else "limit",
         f"WSL can reach no GPU without {listed(scope.host.wsl.missing)}.",
-        fixes=[fix(in_container if scope.host.container else in_windows)],
+        fixes=[fix(WSL_IN_A_CONTAINER if scope.host.container else WSL_IN_WINDOWS)],
         devices=[gpu.id for gpu in scope.lost_gpus],
         explains=[gpu.problem for gpu in scope.lost_gpus],
     )
+
+
+def _wsl_for_a_guess(scope: Scope) -> list[Fix]:
+    driver = install_driver(Part.LEVEL_ZERO_LOADER, Part.LEVEL_ZERO_DRIVER, Part.OPENCL_DRIVER)
+    inside = ("Linux needs a recent driver of its own as well:", driver) if Trait.INTEL in scope.traits else ()
+    return [fix(WSL_IN_A_CONTAINER if scope.host.container else WSL_IN_WINDOWS, *inside)]
 
 
 WSL = Check(
@@ -130,14 +144,8 @@ WSL = Check(
     fix="Give containers --device /dev/dxg -v /usr/lib/wsl:/usr/lib/wsl, and install the Linux GPU driver inside.",
     links=github("intel/compute-runtime#625"),
     only_on=LINUX,
+    advice=_wsl_for_a_guess,
     on_machine=wsl,
-    on_listing=if_no_gpu(12),
-    signs={
-        r"(libdxcore\.so|/dev/dxg|/usr/lib/wsl).*(cannot open|no such file|not found|failed)": 85,
-        r"dxgkio_\w+.*failed": 60,
-        r"microsoft-standard|\bWSL": 14,
-    },
-    hints={r"microsoft-standard|\bWSL|/mnt/c/": 35},
 )
 
 RENDER_PERMISSION = Check(
@@ -145,21 +153,12 @@ RENDER_PERMISSION = Check(
     title="No access to the GPU's render node",
     symptom="The GPU shows only with sudo, or only outside the container; EACCES on /dev/dri/renderD*.",
     cause="The user is not in the node's group or has not logged in since joining, or the node was not passed on.",
-    fix=(
-        'Run `sudo usermod -aG render "$USER"`, then log in again. For containers: --device /dev/dri --group-add GID.'
-    ),
+    fix="Join the group render, and log in again. Start a container with --device /dev/dri --group-add GID.",
+    advice=_access_for_a_guess,
     links=github("intel/compute-runtime#701", "intel/llvm#19520"),
     only_on=LINUX,
     on_machine=render_permission,
-    on_listing=only_for_root,
-    signs={
-        r"(/dev/dri|renderD).*(EACCES|permission|not permitted|access denied)": 95,
-        r"(EACCES|permission denied).*(/dev/dri|renderD)": 95,
-        r"(not|n't) .*(in|part of|member of) .*render.? group": 80,
-        r"ERROR_INSUFFICIENT_PERMISSIONS": 45,
-        r"Number of platforms 0|XPU device count is zero|No XPU devices|PLATFORM_NOT_FOUND": 26,
-    },
-    hints={AS_ROOT: 45},
+    on_text=only_for_root,
 )
 
 CONTAINER_BY_PATH = Check(
@@ -172,9 +171,4 @@ CONTAINER_BY_PATH = Check(
     affects="Programs that use oneCCL across GPUs.",
     only_on=LINUX,
     on_machine=container_by_path,
-    signs={
-        r"could not open device directory|init_device_fds": 95,
-        r"/dev/dri/by-path.*(no such file|not found|not exist)|opendir failed": 75,
-        r"pidfd(_getfd)?.*(failed|not permitted|not supported)|ze_fd_manager": 55,
-    },
 )

@@ -11,6 +11,7 @@ from ...advice.steps import Fix, fix, install_driver, set_variables
 from ...knowledge.distributions import Part
 from ...knowledge.gpus import is_banned
 from ...knowledge.libraries import OPENCL_LOADER
+from ...knowledge.messages.message import Strength
 from ...knowledge.variables import FORCED_ADAPTERS, USE_V2
 from ...model.devices import Device, library_stem
 from ...model.paths import file_name, folder_of
@@ -21,7 +22,7 @@ from ...model.versions import version_numbers
 from ...phrases import listed
 from .. import dlls
 from ..check import Check, Guess, Verdict, github
-from ..listings import lacks_gpu
+from ..listings import shows_every_backend
 from ..mixing import with_library_folders
 from ..problems import LISTING_DIED, unloadable
 from ..scope import Scope
@@ -145,8 +146,8 @@ def _reinstall(scope: Scope, runtime: Runtime) -> Fix:
 
 
 def empty_listing(scope: Scope) -> Iterator[Guess]:
-    if lacks_gpu(scope) and not scope.devices:
-        yield Guess(24, "The listing is empty.")
+    if shows_every_backend(scope) and not scope.devices:
+        yield Guess(Strength.FAINT, "The listing is empty: it lacks even the CPU.")
 
 
 ADAPTER_DEPENDENCY = Check(
@@ -158,10 +159,5 @@ ADAPTER_DEPENDENCY = Check(
     fix_on_windows="Run the whole of setvars.bat, or add the umf and tcm folders to PATH.",
     links=github("intel/llvm#15261"),
     on_machine=adapter_dependency,
-    on_listing=empty_listing,
-    signs={
-        r"lib(umf|hwloc|tcm)\.so[\d.]*.?:? (cannot open|=> not found|not found)|umf\.dll.*not found": 94,
-        r"load adapter.*lib(OpenCL|svml|imf|intlc|irng)\.so[\d.]*: cannot open": 92,
-        r"libOpenCL\.so[\d.]*:? (cannot open|=> not found)": 60,
-    },
+    on_text=empty_listing,
 )

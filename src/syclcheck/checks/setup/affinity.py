@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from ...advice.steps import SetVariable, fix
 from ...knowledge import variables
+from ...knowledge.messages.message import Strength
 from ...knowledge.variables import HIERARCHY, SELECTOR
 from ...model.physical import card_of, ids_of
 from ...model.results import VariableChanges
@@ -103,7 +104,7 @@ def flat_hierarchy(scope: Scope) -> Iterator[Verdict]:
 def tiles_in_listing(scope: Scope) -> Iterator[Guess]:
     tiles = [gpu for gpu in scope.gpus if gpu.backend == "level_zero" and "Max 1550" in (gpu.name or "")]
     if len(tiles) > 1:
-        yield Guess(20, "A Max 1550 has two tiles, which may be listed as two devices.", ids_of(tiles))
+        yield Guess(Strength.REMARK, "A Max 1550 has two tiles, which may be listed as two devices.", ids_of(tiles))
 
 
 AFFINITY_MASK = Check(
@@ -114,13 +115,6 @@ AFFINITY_MASK = Check(
     fix="Set one of the two variables, before the program starts, to numbers that exist.",
     links=github("intel/torch-xpu-ops#2089"),
     on_machine=affinity_mask,
-    signs={r"ZE_AFFINITY_MASK": 38, r"narrow device affinity mask": 80},
-    hints={
-        (
-            r"ONEAPI_DEVICE_SELECTOR|os\.environ|device.?count|wrong (gpu|device)|\bhang|"
-            r"out of range|invalid device"
-        ): 20
-    },
 )
 
 FLAT_HIERARCHY = Check(
@@ -131,7 +125,5 @@ FLAT_HIERARCHY = Check(
     fix="Set it to FLAT, COMPOSITE or COMBINED explicitly.",
     links=github("oneapi-src/level-zero#121"),
     on_machine=flat_hierarchy,
-    on_listing=tiles_in_listing,
-    signs={r"ZE_FLAT_DEVICE_HIERARCHY": 42, r"not partitionable|does not support .*partition": 40},
-    hints={r"Max 1550|\bPVC\b|\btiles?\b|sub-?devices": 20},
+    on_text=tiles_in_listing,
 )

@@ -41,5 +41,4 @@ DAMAGED_LIBRARY = Check(
     fix="Make sure that the disk has room, and reinstall the package that the file belongs to.",
     only_on=LINUX,
     on_machine=damaged_library,
-    signs={r"lib(sycl|ur_|umf|ze_|ig[cd]|OpenCL)\S*: (file too short|invalid ELF header|cannot read file data)": 92},
 )

@@ -126,6 +126,14 @@ def _why_not_listed(device: Device) -> str:
     return f"{device.name}: its driver lists it, but this runtime does not take it."
 
 
+DISCOVERY_CRASH = Check(
+    id="discovery-crash",
+    title="The program crashes as it looks for devices",
+    symptom="A segmentation fault or an access violation in torch.xpu.is_available(), sycl-ls or a program's start.",
+    cause="Looking for devices starts every GPU driver on the machine, and one that is old or broken takes it down.",
+    fix="Update the drivers of all the GPUs. `syclcheck probe` starts each alone, and names the one that crashes.",
+)
+
 DEVICES_FOUND = Check(
     id="devices-found",
     title="SYCL lists no usable device",

@@ -45,5 +45,4 @@ ELEVATED_PROCESS = Check(
     fix=f"{AS_A_USER} Or put the driver into the registry.",
     only_on=WINDOWS,
     on_machine=elevated_process,
-    signs={r"Running at a high integrity level": 60},
 )

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from ...advice.steps import SetVariable, fix, set_variables
 from ...knowledge import variables
+from ...knowledge.messages.message import Strength
 from ...knowledge.variables import ALLOWLIST, SELECTOR
 from ...model import selector
 from ...model.devices import Device
@@ -16,7 +17,7 @@ from ...model.paths import folder_of
 from ...model.physical import group_by, ids_of
 from ...model.results import VariableChanges
 from ...phrases import listed
-from ..check import Check, Claim, Guess, Verdict, github
+from ..check import Check, Claim, Guess, Verdict, always, github
 from ..listings import lacks_gpu
 from ..mixing import with_library_folders
 from ..scope import Scope
@@ -144,12 +145,16 @@ def selector_in_listing(scope: Scope) -> Iterator[Guess]:
     except selector.Mistake as mistake:
         corrected = selector.correct(value)
         advice = f"It may be meant as '{corrected}'." if corrected else "Unset it."
-        yield Guess(85, f"{SELECTOR}={value} is not valid: {mistake}. {advice}")
+        yield Guess(Strength.LIKELY, f"{SELECTOR}={value} is not valid: {mistake}. {advice}")
         return
     if lacks_gpu(scope):
-        yield Guess(45, f"No GPU is listed under {SELECTOR}={value}.")
+        yield Guess(Strength.POSSIBLE, f"{SELECTOR}={value} is set, and may hide the GPU.")
     elif scope.devices:
-        yield Guess(10, f"The listing is filtered by {SELECTOR}={value}, so devices may be hidden.")
+        yield Guess(
+            Strength.REMARK,
+            f"The listing is filtered by {SELECTOR}={value}, so devices may be hidden.",
+            ids_of(scope.devices),
+        )
 
 
 def device_filter(scope: Scope) -> Iterator[Verdict]:
@@ -186,30 +191,16 @@ DEVICE_SELECTOR = Check(
     fix=("Use level_zero:2, hip:* or a quoted 'opencl:cpu;level_zero:*'. `syclcheck list` shows each device's value."),
     links=github("uxlfoundation/oneDPL#979", "intel/llvm#7967"),
     on_machine=device_selector,
-    on_listing=selector_in_listing,
-    signs={
-        r"Too many colons|Incomplete selector|ONEAPI_DEVICE_SELECTOR.{0,3} parsing error": 96,
-        r"error parsing (selector|(sub-)*device)": 96,
-        r"Backend is required but missing|negative.{0,14} filters must appear|Empty input (before|after)": 96,
-        r"Invalid value for ONEAPI_DEVICE_SELECTOR|(unrecognized|invalid|malformed) .*SYCL_DEVICE_ALLOWLIST": 96,
-        r"sub-devices? can(.t| only) be requested|device is not partitionable|missing .* in filter term": 80,
-        r"(opencl|level_zero|cuda|hip):\S+: command not found": 85,
-        r"No device of requested type|DEVICE_NOT_FOUND": 31,
-    },
-    hints={r"ONEAPI_DEVICE_SELECTOR|SYCL_DEVICE_ALLOWLIST": 25},
+    on_text=selector_in_listing,
 )
 
 DEVICE_FILTER = Check(
     id="device-filter",
+    advice=always(f"Unset it, and choose devices with {SELECTOR} instead:", SetVariable(variables.DEVICE_FILTER, None)),
     title="The obsolete SYCL_DEVICE_FILTER is set",
     symptom="'SYCL_DEVICE_FILTER is deprecated', or other devices than were asked for.",
     cause="ONEAPI_DEVICE_SELECTOR replaced it, with another grammar. Releases from 2025 ignore it silently.",
     fix="Unset it, and set ONEAPI_DEVICE_SELECTOR instead.",
     links=github("intel/llvm#7967"),
     on_machine=device_filter,
-    signs={
-        r"(SYCL_DEVICE_FILTER|SYCL_BE).*(deprecated|no longer|conjunction)": 92,
-        r"conjunction with SYCL_DEVICE_FILTER|Invalid device filter": 92,
-        r"SYCL_DEVICE_FILTER|\bSYCL_BE=": 48,
-    },
 )

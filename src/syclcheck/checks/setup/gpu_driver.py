@@ -7,21 +7,25 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from ...advice.steps import fix, install_driver
+from ...advice.steps import Fix, fix, install_driver
 from ...knowledge.distributions import DRIVER_RELEASES, Part
 from ...knowledge.libraries import LEVEL_ZERO_DRIVER as DRIVER
 from ...knowledge.libraries import LEVEL_ZERO_LOADER as LOADER
+from ...knowledge.messages.message import Strength
 from ...knowledge.systems import LINUX
+from ...knowledge.traits import Trait
+from ...model.physical import ids_of
 from ...model.results import LibraryLoad
 from ...model.snapshot import DriverListing
 from ...phrases import listed
 from ..check import COMPUTE_RUNTIME, Check, Guess, Verdict, github
-from ..listings import NO_GPU, ONLY_CLINFO, is_filtered, lacks_gpu
+from ..listings import intel_family, shows_every_backend
 from ..problems import LISTING_DIED, broken, unloadable
 from ..scope import Scope
 from ..wording import device_names, message_of, what_happened
 from .adapters import adapter_failures
 from .losses import lost
+from .windows_driver import updating_driver
 
 OTHER_DRIVERS = "ZE_ENABLE_ALT_DRIVERS"
 REINSTALL = fix(
@@ -117,17 +121,28 @@ def _not_listed(scope: Scope, listing: DriverListing) -> Verdict:
 
 
 def no_level_zero_in_listing(scope: Scope) -> Iterator[Guess]:
-    if lacks_gpu(scope):
-        yield Guess(45, ONLY_CLINFO) if scope.driver_only else Guess(30, NO_GPU)
+    on_level_zero = [gpu.physical_id for gpu in scope.gpus if gpu.backend == "level_zero"]
+    on_opencl = [gpu for gpu in scope.gpus if gpu.is_intel_gpu and gpu.backend == "opencl"]
+    capable = [gpu for gpu in on_opencl if not gpu.is_third_party and (not gpu.family or gpu.family.has_level_zero)]
+    if not shows_every_backend(scope) or len(capable) <= len(on_level_zero):
         return
-    pasted = scope.snapshot.pasted
-    lists_sycl = pasted and pasted.complete and any(name != "clinfo" for name in pasted.formats)
-    opencl = [gpu for gpu in scope.gpus if gpu.is_intel_gpu and gpu.backend == "opencl"]
-    level_zero = [gpu.physical_id for gpu in scope.gpus if gpu.backend == "level_zero"]
-    if lists_sycl and not is_filtered(scope) and len(opencl) > len(level_zero):
-        alone = [gpu for gpu in opencl if gpu.physical_id not in level_zero]
-        reason = f"{device_names(alone)} is listed under OpenCL but not under Level Zero."
-        yield Guess(70, reason, [gpu.id for gpu in alone])
+    alone = [gpu for gpu in capable if gpu.physical_id not in on_level_zero]
+    reason = f"{device_names(alone)} is listed under OpenCL but not under Level Zero."
+    # A single line may be all that somebody chose to paste.
+    is_sure = len(scope.devices) > len(capable) or Trait.ERROR in scope.traits
+    if on_level_zero:
+        yield Guess(
+            Strength.LIKELY if any(gpu.is_discrete for gpu in alone) else Strength.REMARK, reason, ids_of(alone)
+        )
+    else:
+        yield Guess(Strength.LIKELY if is_sure else Strength.POSSIBLE, reason, ids_of(alone))
+
+
+def _installing_level_zero(scope: Scope) -> list[Fix]:
+    if scope.host.is_windows:
+        return [updating_driver(intel_family(scope))]
+    parts = [Part.LEVEL_ZERO_LOADER, Part.LEVEL_ZERO_DRIVER]
+    return [fix(install_driver(*parts, *([] if Trait.ON_OPENCL in scope.traits else [Part.OPENCL_DRIVER])))]
 
 
 def level_zero_too_old(scope: Scope) -> Iterator[Verdict]:
@@ -158,37 +173,21 @@ DRIVER_PARTS_MISMATCH = Check(
     project=COMPUTE_RUNTIME,
     only_on=LINUX,
     on_machine=driver_parts_mismatch,
-    signs={
-        r"gmm_helper/|built_ins/|gmm_(interface|client_context)|compiler_interface\.(cpp|inl)": 85,
-        r"Abort was called at": 58,
-        r"lib(igdgmm|igc|igdfcl|opencl-clang)[\w.]*:? (cannot open|=> not found|undefined symbol)": 88,
-        r"(igc|gmm).*(incompatible|version mismatch)|Installed Compiler Library .* is incompatible": 80,
-        r"Depends: (libigdgmm|intel-igc|libigc|libigdfcl|intel-gmmlib)": 75,
-        r"ERROR_DEPENDENCY_UNAVAILABLE|COMPILER_NOT_AVAILABLE": 55,
-    },
 )
 
 NO_LEVEL_ZERO = Check(
     id="no-level-zero",
     title="The GPU is not reached through Level Zero",
     symptom=("No level_zero:gpu line; 'libze_intel_gpu.so.1: cannot open shared object file'; '0 Drivers Discovered'."),
-    cause="The Level Zero loader and driver are packages of their own, apart from OpenCL's and from the toolkit.",
+    cause="Level Zero is the driver by which programs use an Intel GPU. It does not come with PyTorch or oneAPI.",
     fix="Install the Level Zero loader and Intel's Level Zero driver. `syclcheck probe` names your system's packages.",
     links=github("intel/compute-runtime#832", "intel/llvm#22313"),
     affects="Programs that need Level Zero, such as PyTorch XPU.",
-    only_on=LINUX,
+    fix_on_windows="Install Intel's latest graphics driver, which brings Level Zero, and restart Windows.",
+    advice=_installing_level_zero,
+    examined_only_on=LINUX,
     on_machine=no_level_zero,
-    on_listing=no_level_zero_in_listing,
-    signs={
-        r"libze_(intel_gpu|loader)\.so[\d.]*.?:? (cannot open|=> not found|not found)": 92,
-        r"\b0 Drivers Discovered": 85,
-        r"DeviceList is empty": 70,
-        r"zeInit.*(fail|error|78000001|2013265921)|(level.?zero|L0) .*init\w* (fail|error)": 55,
-        r"ERROR_UNINITIALIZED|UR adapter initialization failed": 40,
-        r"XPU device count is zero|No XPU devices|XPU is not available|No platforms found": 34,
-        r"No device of requested type|DEVICE_NOT_FOUND|Number of platforms 0": 32,
-        r"can not find preferred GPU platform": 32,
-    },
+    on_text=no_level_zero_in_listing,
 )
 
 LEVEL_ZERO_TOO_OLD = Check(
@@ -200,9 +199,4 @@ LEVEL_ZERO_TOO_OLD = Check(
     links=github("intel/compute-runtime#818"),
     only_on=LINUX,
     on_machine=level_zero_too_old,
-    signs={
-        r"undefined (symbol:?|reference to) .?ze[sltr]?[a-z]{4}": 95,
-        r"ZE_RESULT_ERROR_UNSUPPORTED_VERSION": 55,
-        r"segmentation fault.*sycl-ls|sycl-ls.*\s+segmentation fault": 45,
-    },
 )

@@ -57,7 +57,6 @@ SPACE_IN_PATH = Check(
     experiments_if_named=(Experiment.KERNEL,),
     only_on=LINUX,
     on_machine=space_in_path,
-    signs={r"opencl backend failed.*DEVICE_NOT_AVAILABLE": 30},
 )
 
 LETTERS_IN_PATH = Check(

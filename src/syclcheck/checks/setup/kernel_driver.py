@@ -11,13 +11,14 @@ from ...advice.steps import Fix, fix, install_driver, run_as_root
 from ...knowledge.distributions import UBUNTU_NEWEST_HWE_KERNEL, Part, distribution_of
 from ...knowledge.gpus import BACKPORTED_I915, INTEL, Family, family_of
 from ...knowledge.libraries import LEGACY_LEVEL_ZERO_DRIVER, LEVEL_ZERO_DRIVER
+from ...knowledge.messages.message import Strength
 from ...knowledge.systems import LINUX
 from ...knowledge.vendors import VENDORS
 from ...model.host import Host, PciGpu
 from ...model.versions import version_numbers
 from ...phrases import listed, size
-from ..check import COMPUTE_RUNTIME, Check, Guess, Verdict, github
-from ..listings import if_no_gpu, lacks_gpu
+from ..check import COMPUTE_RUNTIME, Check, Guess, Verdict, always, github
+from ..listings import if_it_fails, intel_family, lacks_gpu
 from ..lost_gpus import LostGpu
 from ..scope import Scope
 from .losses import lost
@@ -36,15 +37,17 @@ def kernel_too_old(scope: Scope) -> Iterator[Verdict]:
     """Says why no kernel driver has taken a GPU."""
     for gpu in scope.all_lost:
         if gpu.pci and not gpu.has_kernel_driver:
-            yield _not_taken(scope, gpu, gpu.pci)
+            yield why_no_kernel_would_take(scope, gpu, gpu.pci) or _not_taken(scope, gpu)
     all_have_nodes = not any(gpu.pci and not gpu.pci.nodes for gpu in scope.lost_gpus)
     if scope.has_intel_gpu and scope.host.gpus and all_have_nodes:
         yield Verdict("pass", "A kernel driver has taken each Intel GPU.")
 
 
-def _not_taken(scope: Scope, gpu: LostGpu, pci: PciGpu) -> Verdict:
-    host, family = scope.host, gpu.family
-    module = family.kernel_driver if family else gpu.vendor.kernel_drivers[0]
+def why_no_kernel_would_take(scope: Scope, gpu: LostGpu, pci: PciGpu) -> Verdict | None:
+    """None if this kernel should drive it."""
+    if gpu.has_kernel_driver:
+        return None
+    host, family, module = scope.host, gpu.family, _module_of(gpu)
     if pci.driver in DISPLAY_ONLY_DRIVERS:
         advice = fix(f"Install {gpu.vendor.software}, and reboot.")
         return lost([gpu], f"its kernel driver is {pci.driver}, and SYCL needs {module}", fixes=[advice])
@@ -60,12 +63,20 @@ def _not_taken(scope: Scope, gpu: LostGpu, pci: PciGpu) -> Verdict:
     if family and family.first_kernel and _is_older(host, family.first_kernel):
         reason = f"it needs Linux {family.first_kernel} or later, and this is {host.kernel}"
         return lost([gpu], reason, fixes=[_newer_kernel(host, family.first_kernel)])
+    return None
+
+
+def _module_of(gpu: LostGpu) -> str:
+    return gpu.family.kernel_driver if gpu.family else gpu.vendor.kernel_drivers[0]
+
+
+def _not_taken(scope: Scope, gpu: LostGpu) -> Verdict:
     advice = fix(
         f"Install {gpu.vendor.software} if you have not. Load the module, and see what the kernel's log says of it:",
-        run_as_root("modprobe", module),
+        run_as_root("modprobe", _module_of(gpu)),
         run_as_root("dmesg"),
     )
-    return lost([gpu], "no kernel driver has taken it", [f"Kernel {host.kernel}"], [advice])
+    return lost([gpu], "no kernel driver has taken it", [f"Kernel {scope.host.kernel}"], [advice])
 
 
 def _blocks(option: str, module: str) -> bool:
@@ -157,9 +168,44 @@ def legacy_gpu(scope: Scope) -> Iterator[Verdict]:
 
 
 def legacy_in_listing(scope: Scope) -> Iterator[Guess]:
-    for cpu in scope.devices if lacks_gpu(scope) else ():
+    if (family := intel_family(scope)) and family.support == "legacy" and not scope.gpus:
+        yield Guess(if_it_fails(scope, Strength.POSSIBLE), f"The text names {family.name} graphics.")
+    for cpu in scope.devices if lacks_gpu(scope) and not family else ():
         if cpu.type == "cpu" and re.search(CPU_WITH_OLD_GRAPHICS, cpu.name or ""):
-            yield Guess(45, f"No GPU is listed, and the graphics in {cpu.name} are from before Gen12.", [cpu.id])
+            yield Guess(Strength.POSSIBLE, f"The graphics in {cpu.name} are from before Gen12.", [cpu.id])
+
+
+def kernel_in_text(scope: Scope) -> Iterator[Guess]:
+    host, family, pasted = scope.host, intel_family(scope), scope.snapshot.pasted
+    unclaimed = [gpu for gpu in host.gpus if gpu.vendor_id == INTEL and pasted and gpu.address in pasted.unclaimed_gpus]
+    is_driven = any(gpu.driver in GPU_DRIVERS and family_of(gpu.device_id) == family for gpu in host.gpus)
+    if family and family.first_kernel and host.kernel and not is_driven and _is_older(host, family.first_kernel):
+        reason = f"{family.name} needs Linux {family.first_kernel} or later, and this is {host.kernel}."
+        fixes = [_newer_kernel(host, family.first_kernel)]
+        # Intel's backported driver makes some GPUs work on an older kernel.
+        if unclaimed or lacks_gpu(scope):
+            yield Guess(Strength.LIKELY if unclaimed else Strength.POSSIBLE, reason, fixes=fixes)
+    yield from (Guess(Strength.LIKELY, f"lspci shows no kernel driver in use for {gpu.label}.") for gpu in unclaimed)
+
+
+def early_6_8_in_text(scope: Scope) -> Iterator[Guess]:
+    if lacks_gpu(scope) and version_numbers(scope.host.kernel)[:2] == (6, 8):
+        yield Guess(Strength.FAINT, f"The kernel is {scope.host.kernel}.")
+
+
+def wrong_driver_in_text(scope: Scope) -> Iterator[Guess]:
+    for pci, family in _driven_intel_gpus(scope):
+        if pci.driver != family.kernel_driver:
+            reason = f"{pci.label} is bound to {pci.driver}, and {family.name} belongs on {family.kernel_driver}."
+            yield Guess(Strength.LIKELY if lacks_gpu(scope) else if_it_fails(scope), reason, [pci.address])
+
+
+def small_bar_in_text(scope: Scope) -> Iterator[Guess]:
+    for pci in scope.host.gpus:
+        family = family_of(pci.device_id, name=pci.name) if pci.vendor_id == INTEL else None
+        if family and family.discrete and pci.bar_size == SMALL_BAR_SIZE:
+            reason = f"lspci shows a memory window of only {size(pci.bar_size)} for {pci.label}."
+            yield Guess(Strength.LIKELY if lacks_gpu(scope) else Strength.POSSIBLE, reason, [pci.address])
 
 
 def hang_log(scope: Scope) -> Iterator[Verdict]:
@@ -179,16 +225,7 @@ KERNEL_TOO_OLD = Check(
     links=github("intel/compute-runtime#811", "intel-gpu/intel-gpu-i915-backports#209"),
     only_on=LINUX,
     on_machine=kernel_too_old,
-    on_listing=if_no_gpu(22),
-    signs={
-        r"graphics device \w+ is not (properly|officially) supported": 90,
-        r"(use|using|with) (i915|xe)\.force_probe": 75,
-        r"force_probe": 45,
-        r"display.* UNCLAIMED": 70,
-        r"(i915|xe) .*(probe .*failed with error|firmware .*(failed|not found))": 60,
-        r"cannot access .?/dev/dri": 40,
-    },
-    hints={r"e2[012][0-9a-f]\b|battlemage|\bB5[78]0|lunar lake": 15, r"\b(5\.\d+|6\.[0-9]|6\.1[01])\.\d+-": 12},
+    on_text=kernel_in_text,
 )
 
 KERNEL_6_8 = Check(
@@ -199,9 +236,7 @@ KERNEL_6_8 = Check(
     fix="Update the GPU driver or the kernel.",
     links=github("intel/compute-runtime#710", "intel/compute-runtime#714"),
     only_on=LINUX,
-    on_listing=if_no_gpu(15),
-    signs={r"OverrideGpuAddressSpace": 80, r"Number of platforms 0": 20, r"(kernel|linux).*\b6\.8\b": 14},
-    hints={r"\b6\.8\.[0-9]\b|kernel 6\.8\b": 40},
+    on_text=early_6_8_in_text,
     confirm="NEOReadDebugKeys=1 OverrideGpuAddressSpace=48 syclcheck list",
 )
 
@@ -215,8 +250,7 @@ I915_VS_XE = Check(
     project=COMPUTE_RUNTIME,
     only_on=LINUX,
     on_machine=wrong_kernel_driver,
-    signs={r"i915\.force_probe=.?!": 85, r"xe\.force_probe=.?(56|46|a7|9a|7d)": 80, r"driver in use: xe": 25},
-    hints={r"\bA[357][1578]0\b|DG2|alchemist": 35, r"ERROR_UNINITIALIZED|Number of platforms 0": 10},
+    on_text=wrong_driver_in_text,
 )
 
 SMALL_BAR = Check(
@@ -227,12 +261,7 @@ SMALL_BAR = Check(
     fix="Turn on Resizable BAR and Above 4G Decoding in the firmware's settings, and turn off CSM.",
     links=github("intel/compute-runtime#872", "intel/compute-runtime#997"),
     on_machine=small_bar,
-    signs={
-        r"small.?BAR": 95,
-        r"Re-?siz(e?able|e).?BAR .*(not (detected|enabled|supported)|disabled)": 95,
-        r"Failed to resize BAR": 80,
-        r"BAR 2: current size: 256MB": 60,
-    },
+    on_text=small_bar_in_text,
 )
 
 LEGACY_GPU = Check(
@@ -241,17 +270,11 @@ LEGACY_GPU = Check(
     symptom="UHD 600, 620 or 630 graphics vanish after a driver update, or in a new container image.",
     cause="Support for Gen8, Gen9 and Gen11 ended with compute-runtime 24.35.",
     fix=LEGACY_FIX,
+    advice=always(install_driver(Part.LEGACY_DRIVER)),
     links=github("intel/compute-runtime#773", "intel/compute-runtime#797"),
     only_on=LINUX,
     on_machine=legacy_gpu,
-    on_listing=legacy_in_listing,
-    signs={
-        r"unknown device.*deviceId.*(19|59|3e|9b|31|5a|8a|4e|16)[0-9a-f]{2}\b": 80,
-        r"(VGA|Display).*(HD Graphics [56]\d\d|(Gemini|Coffee|Comet|Kaby|Sky|Jasper|Whiskey) ?Lake)": 40,
-        r"libigc\.so\.1\b.*(cannot open|not found)": 45,
-        r"legacy1": 30,
-    },
-    hints={r"Number of platforms 0|No device of requested type|ERROR_UNINITIALIZED": 20},
+    on_text=legacy_in_listing,
 )
 
 GPU_HANG = Check(
@@ -264,11 +287,4 @@ GPU_HANG = Check(
     links=github("intel/compute-runtime#962", "ggml-org/llama.cpp#25692"),
     project=COMPUTE_RUNTIME,
     on_machine=hang_log,
-    signs={
-        r"Engine reset|(?-i:GPU HANG)|Timedout job|Fence expiration time out": 90,
-        r"Resetting \w+ for (preemption|stopped)": 90,
-        r"device coredump has been created|context reset due to|device .*wedged|Engine memory CAT error": 85,
-        r"(RESULT|PI)_ERROR_DEVICE_(LOST|REQUIRES_RESET)": 55,
-        r"(Segmentation|page) fault from GPU": 60,
-    },
 )

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ...advice.steps import fix
 from ...knowledge.gpus import is_banned
 from ...knowledge.libraries import CUDA_DRIVER
+from ...knowledge.messages.message import Strength
 from ...knowledge.vendors import OTHER_VENDORS, Vendor
 from ...model.host import PciGpu
 from ...phrases import listed
@@ -86,9 +87,8 @@ def other_vendor_in_listing(scope: Scope) -> Iterator[Guess]:
         return
     for gpu in scope.gpus:
         if is_banned(gpu.platform):
-            yield Guess(
-                25, f"{gpu.name} is listed under OpenCL only; DPC++ needs a cuda or hip adapter for it.", [gpu.id]
-            )
+            reason = f"{gpu.name} is listed under OpenCL only; DPC++ needs a cuda or hip adapter for it."
+            yield Guess(Strength.REMARK, reason, [gpu.id])
 
 
 CUDA_HIP_ADAPTER = Check(
@@ -99,13 +99,5 @@ CUDA_HIP_ADAPTER = Check(
     fix="Install an adapter, SDK and driver that match, or leave the backend out with ONEAPI_DEVICE_SELECTOR.",
     links=github("intel/llvm#10655", "intel/llvm#20282"),
     on_machine=cuda_hip_adapter,
-    on_listing=other_vendor_in_listing,
-    signs={
-        r"(cuda|hip) backend failed|<(CUDA|HIP)>.?\[ERROR\]|(PI|UR) (CUDA|HIP) ERROR|pi_die:.*(cuda|hip)": 75,
-        r"lib(pi|ur_adapter)_(cuda|hip)\.so[\d.]*: (undefined symbol|version)": 88,
-        r"lib(amd_comgr|amdhip64|hsa-runtime64|cupti)\.so[\d.]*:? (cannot open|=> not found)": 72,
-        r"lib(cuda|nvidia-ml)\.so[\d.]*:? (cannot open|=> not found)": 27,
-        r"CUDA_ERROR_(UNSUPPORTED_PTX|SYSTEM_DRIVER_MISMATCH|NO_DEVICE|NOT_INITIALIZED)": 70,
-    },
-    hints={r"nvidia-smi|rocm-smi|GeForce|Radeon": 20},
+    on_text=other_vendor_in_listing,
 )

@@ -15,6 +15,7 @@ from ...model.physical import group_by
 from ...model.snapshot import DriverListing
 from .. import dlls
 from ..check import Check, Claim, Guess, Verdict, github
+from ..listings import if_it_fails
 from ..problems import LISTING_DIED, unloadable
 from ..scope import Scope
 from ..wording import what_happened
@@ -148,7 +149,9 @@ def duplicates_in_listing(scope: Scope) -> Iterator[Guess]:
     for name, same in group_by(others, lambda device: device.name).items():
         # One platform may really have several; the verbose listing shows that.
         if len({device.platform_index for device in same}) > 1:
-            yield Guess(65, f"{name} is listed {len(same)} times under OpenCL.", [device.id for device in same])
+            yield Guess(
+                if_it_fails(scope), f"{name} is listed {len(same)} times under OpenCL.", [device.id for device in same]
+            )
 
 
 ICD_CRASH = Check(
@@ -159,10 +162,6 @@ ICD_CRASH = Check(
     fix="Reinstall that driver, or rename its .icd file so that the loader passes it over.",
     fix_on_windows="Reinstall or uninstall that driver.",
     on_machine=icd_crash,
-    signs={
-        r"(segmentation fault|SIGSEGV).*clinfo|clinfo.*\s+segmentation fault": 50,
-        r"#\d+ .*(clIcdGetPlatformIDsKHR|khrIcdVendorAdd|_initClIcd)": 60,
-    },
 )
 
 DUPLICATE_ICD = Check(
@@ -174,10 +173,5 @@ DUPLICATE_ICD = Check(
     fix_on_windows=f"Remove the stale entries from {OPENCL_VENDORS} and OCL_ICD_FILENAMES.",
     links=github("IntelPython/dpctl#1283"),
     on_machine=duplicate_icd,
-    on_listing=duplicates_in_listing,
-    signs={
-        r"(multiple|duplicated?) (OpenCL )?(platforms|ICDs?|drivers installed)": 65,
-        r"(platform|device) .*(listed|appears|shows up) twice": 65,
-        r"CommandLine Error: Option .* registered more than once": 60,
-    },
+    on_text=duplicates_in_listing,
 )

@@ -7,9 +7,13 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from ...advice.steps import ActivateRuntime, InstallFromCondaForge, fix, run
+from ...advice.steps import ActivateRuntime, Fix, InstallFromCondaForge, InstallInEnvironment, fix, run
+from ...knowledge import traits
+from ...knowledge.abis import ABIS, abi_in_name
 from ...knowledge.libraries import CXX_LIBRARY
+from ...knowledge.providers import TORCH_XPU_INDEX
 from ...knowledge.systems import LINUX
+from ...knowledge.traits import Trait
 from ...model.failure import Failure
 from ...model.paths import file_name, folder_of
 from ...model.results import LibraryLoad, Outcome
@@ -168,6 +172,20 @@ def _no_runtime(scope: Scope) -> Verdict:
     )
 
 
+def _runtime_for_a_guess(scope: Scope) -> list[Fix]:
+    setvars = scope.host.conventions.setvars
+    abi = ABIS.get(abi_in_name(scope.details.get(traits.LIBRARY, "")) or 0)
+    release = f"oneAPI {abi.year}" if abi else "the oneAPI release that the program was built with"
+    from_toolkit = f"Install {release}, and run its {setvars} in the terminal that starts the program."
+    if Trait.PYTORCH not in scope.traits:
+        return [fix(from_toolkit, "Another year's runtime will not do, even under a link with the right name.")]
+    wheels = InstallInEnvironment(("torch",), index=TORCH_XPU_INDEX, upgrade=True)
+    return [
+        fix("PyTorch's XPU build brings its own runtime:", wheels),
+        fix(f"For an older build or IPEX: {from_toolkit}"),
+    ]
+
+
 MIXED_RUNTIMES = Check(
     id="mixed-runtimes",
     title="Parts of two runtimes are loaded together",
@@ -178,16 +196,6 @@ MIXED_RUNTIMES = Check(
     links=github("pytorch/pytorch#149953", "intel/intel-extension-for-pytorch#850"),
     on_machine=mixed_runtimes,
     on_program=program_mixes_runtimes,
-    signs={
-        r"LIBUR_LOADER_[\d.]+": 95,
-        r"undefined symbol:? .?ur[a-z]{5}|undefined reference to .ur[a-z]{5}": 90,
-        r"UMF_[\d.]+. not found|undefined symbol:? umf": 80,
-        r"undefined (symbol:?|reference to) .?(_ZNK?4sycl|sycl::|__sycl)": 65,
-        r"libsycl\.so\.\d.* may conflict with libsycl": 85,
-        r"entry point .*(sycl|\bur[a-z]).* could not be located|WinError 127": 60,
-        r"RuntimeError: UR error": 50,
-    },
-    hints={r"site-packages|dist-packages": 5, r"setvars|/opt/intel": 8},
 )
 
 OLD_LIBSTDCXX = Check(
@@ -199,16 +207,11 @@ OLD_LIBSTDCXX = Check(
     links=github("pytorch/pytorch#147226"),
     only_on=LINUX,
     on_machine=old_libstdcxx,
-    signs={
-        r"(GLIBCXX|CXXABI)_[\d.]+.{0,2} not found.*(libze|igdrcl|libigc|sycl|libur_|libpi_|intel|xpu)": 96,
-        r"(GLIBCXX|CXXABI)_[\d.]+.{0,2} not found": 35,
-        r"XPU device count is zero|No XPU devices": 20,
-    },
-    hints={r"conda|miniforge": 4},
 )
 
 RUNTIME_NOT_FOUND = Check(
     id="runtime-not-found",
+    advice=_runtime_for_a_guess,
     title="The SYCL runtime is not found, or is of another year",
     symptom="'libsycl.so.8: cannot open shared object file', the same for libsvml or MKL, or WinError 126.",
     cause=(
@@ -223,20 +226,5 @@ RUNTIME_NOT_FOUND = Check(
     links=github("ggml-org/llama.cpp#10327", "intel/ipex-llm#12594"),
     on_machine=runtime_not_found,
     on_program=program_finds_runtime,
-    signs={
-        (
-            r"lib(sycl|svml|mkl_|imf|intlc|irng|dnnl|iomp5|ur_loader|ccl|pti)[\w-]*\.so[\d.]*.?:? (cannot open|"
-            r"=> not found|not found)"
-        ): 90,
-        (
-            r"(sycl\d*d?|mkl_\w+(\.\d)?|svml_dispmd|libmmd|ur_win_proxy_loader|"
-            r"pi_win_proxy_loader)\.dll.*(not (be )?found|missing)"
-        ): 90,
-        r"(cannot|could not|unable to|failed to) (find|open|load|locate).*(libsycl|sycl\d\.dll)": 80,
-        r"Error loading .*(xpu|sycl|intel)\S*\.dll.? or one of its dependencies": 85,
-        r"WinError 126|DLL load failed|0xc0000135|-1073741515": 35,
-        r"(sycl-ls|icpx|dpcpp).?:? (command not found|not found|is not recognized)": 60,
-    },
-    hints={r"(WinError 126|DLL load failed).*(intel|xpu|sycl|ipex|oneapi)|llama\S*\.exe": 30},
     confirm="syclcheck app PROGRAM",
 )

@@ -11,11 +11,12 @@ from ...knowledge.distributions import Part
 from ...knowledge.gpus import is_banned
 from ...knowledge.libraries import SYSTEM_VENDORS
 from ...knowledge.systems import LINUX, WINDOWS
+from ...knowledge.traits import Trait
 from ...model.devices import Device, Icd
 from ...model.physical import ids_of
 from ...model.results import VariableChanges
 from ..check import Check, Guess, Verdict, github
-from ..listings import NO_GPU, ONLY_CLINFO, lacks_gpu
+from ..listings import if_it_fails, shows_every_backend
 from ..scope import Scope
 from ..wording import device_names
 
@@ -63,11 +64,10 @@ def _overlooked(scope: Scope, unseen: UnseenDriver) -> Verdict:
 def missing_opencl_twin(scope: Scope) -> Iterator[Guess]:
     has_opencl = any(device.backend == "opencl" for device in scope.devices)
     gpus = [gpu.id for gpu in scope.gpus if gpu.backend == "level_zero"]
-    is_whole = scope.snapshot.pasted and scope.snapshot.pasted.complete and not scope.variables
-    if has_opencl and gpus and is_whole and not any(gpu.backend == "opencl" for gpu in scope.gpus):
-        yield Guess(35, "The GPU is listed under Level Zero, but OpenCL lists other devices only.", gpus)
-    elif lacks_gpu(scope):
-        yield Guess(42, ONLY_CLINFO) if scope.driver_only else Guess(8, NO_GPU)
+    if has_opencl and gpus and shows_every_backend(scope) and Trait.ON_OPENCL not in scope.traits:
+        yield Guess(
+            if_it_fails(scope), "The GPU is listed under Level Zero, but OpenCL lists other devices only.", gpus
+        )
 
 
 def unregistered_icd(scope: Scope) -> Iterator[Verdict]:
@@ -123,8 +123,6 @@ WINDOWS_COMPAT_PACK = Check(
     fix="Uninstall the pack in Settings, Apps.",
     only_on=WINDOWS,
     links=github("intel/ipex-llm#11774"),
-    signs={r"Compatibility Pack|OpenCLOn12|D3DMappingLayers": 85, r"main_gpu_id ?<": 60},
-    hints={r"\b[a-z]:[\\/]|\.exe\b|\.dll\b": 15},
     confirm="Get-AppxPackage *D3DMappingLayers*",
 )
 
@@ -138,14 +136,7 @@ CONDA_ICD = Check(
     affects="OpenCL programs, and oneDNN and oneMKL, which need the OpenCL GPU even on Level Zero.",
     only_on=LINUX,
     on_machine=conda_icd,
-    on_listing=missing_opencl_twin,
-    signs={
-        r"could not create an engine": 50,
-        r"OCL_ICD_VENDORS=\S*(conda|envs|forge|venv)": 70,
-        r"PLATFORM_NOT_FOUND": 40,
-        r"onednn.*(opencl|ocl).*(not found|no .*devices|bad engine)": 60,
-    },
-    hints={r"/(ana|mini)?(conda|forge)\d?/|OCL_ICD_VENDORS|CONDA_PREFIX": 15},
+    on_text=missing_opencl_twin,
 )
 
 UNREGISTERED_ICD = Check(
@@ -156,5 +147,4 @@ UNREGISTERED_ICD = Check(
     fix="Write the library's name into a file in /etc/OpenCL/vendors whose name ends in .icd.",
     fix_on_windows="Put the driver's path into the variable OCL_ICD_FILENAMES, or into the registry.",
     on_machine=unregistered_icd,
-    signs={r"PLATFORM_NOT_FOUND": 42, r"cannot access .?/etc/OpenCL/vendors": 60},
 )

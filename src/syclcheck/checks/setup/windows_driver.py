@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -9,16 +10,18 @@ from msgspec.structs import replace
 from ...advice.steps import Fix, fix, run
 from ...knowledge import windows
 from ...knowledge.gpus import INTEL, Family, family_of
+from ...knowledge.messages.message import Strength
 from ...knowledge.systems import WINDOWS
+from ...knowledge.traits import Trait
 from ...model.host import DisplayDriver
 from ...model.versions import version_numbers
 from .. import dlls
-from ..check import Check, Verdict
+from ..check import Check, Guess, Verdict
+from ..listings import if_it_fails, intel_family
 from ..lost_gpus import LostGpu
 from ..problems import LISTING_DIED
 from ..scope import Scope
 from ..wording import message_of
-from .gpu_driver import no_level_zero_in_listing
 from .losses import lost
 
 DEVICE_MANAGER = run("devmgmt.msc")
@@ -34,7 +37,7 @@ def windows_driver(scope: Scope) -> Iterator[Verdict]:
         family, version = family_of(pci.device_id), pci.display.driver_version
         if _is_old(family, version):
             yield Verdict(
-                "note", f"{pci.label}: {_too_old(version)}.", fixes=[_updating(family)], devices=[pci.address]
+                "note", f"{pci.label}: {_too_old(version)}.", fixes=[updating_driver(family)], devices=[pci.address]
             )
         else:
             yield Verdict("pass", f"{pci.label} runs its maker's driver, {version}.", devices=[pci.address])
@@ -54,7 +57,7 @@ def _cause(scope: Scope, gpu: LostGpu, display: DisplayDriver) -> Verdict | None
 def _not_running(gpu: LostGpu, display: DisplayDriver) -> Verdict:
     code = display.problem_code
     evidence = [f"Device Manager gives it the code {code}." if code else ""]
-    installing = _updating(gpu.family) if gpu.vendor_id == INTEL else fix(f"Install {gpu.vendor.software}.")
+    installing = updating_driver(gpu.family) if gpu.vendor_id == INTEL else fix(f"Install {gpu.vendor.software}.")
     if code == windows.DISABLED:
         advice = fix(
             "In Device Manager, right-click it under Display adapters and choose Enable device:", DEVICE_MANAGER
@@ -77,7 +80,7 @@ def _not_running(gpu: LostGpu, display: DisplayDriver) -> Verdict:
 def _without_level_zero(scope: Scope, gpu: LostGpu, display: DisplayDriver) -> Verdict | None:
     """None unless the driver shows a reason."""
     version, listing = display.driver_version, scope.discovery.level_zero
-    evidence, fixes = [f"Its driver is {version}."], [_updating(gpu.family)]
+    evidence, fixes = [f"Its driver is {version}."], [updating_driver(gpu.family)]
     if display.level_zero and not display.level_zero.exists:
         return lost([gpu], f"its driver is registered as {display.level_zero.path}, which is gone", evidence, fixes)
     if not display.level_zero:
@@ -105,8 +108,26 @@ def _too_old(version: str | None) -> str:
     return f"its driver, {version}, is older than the {windows.OLDEST_DRIVER_FOR_PYTORCH} that PyTorch 2.8 asks for"
 
 
-def _updating(family: Family | None) -> Fix:
+def updating_driver(family: Family | None) -> Fix:
     return fix(f"Install Intel's latest graphics driver for it, and restart Windows: {windows.driver_page(family)}")
+
+
+def old_driver_in_listing(scope: Scope) -> Iterator[Guess]:
+    """Under OpenCL a GPU shows the graphics driver's own version."""
+    for gpu in scope.gpus:
+        if (
+            gpu.is_intel_gpu
+            and re.fullmatch(r"\d+\.\d+\.10\d\.\d+", gpu.driver_version or "")
+            and _is_old(gpu.family, gpu.driver_version)
+        ):
+            strength = Strength.FAINT if Trait.ON_LEVEL_ZERO in scope.traits else Strength.POSSIBLE
+            yield Guess(if_it_fails(scope, strength), f"{gpu.name}: {_too_old(gpu.driver_version)}.", [gpu.id])
+
+
+def _for_a_guess(scope: Scope) -> list[Fix]:
+    if Trait.INTEL not in scope.traits:
+        return [fix(WINDOWS_DRIVER.fix)]
+    return [updating_driver(intel_family(scope)), fix("If Device Manager shows the GPU as disabled, enable it.")]
 
 
 WINDOWS_DRIVER = Check(
@@ -117,13 +138,6 @@ WINDOWS_DRIVER = Check(
     fix="Install the latest graphics driver from the GPU's maker, and restart Windows.",
     only_on=WINDOWS,
     on_machine=windows_driver,
-    on_listing=no_level_zero_in_listing,
-    signs={
-        r"Microsoft Basic Display Adapter": 70,
-        r"Windows has stopped this device|This device is disabled": 75,
-        r"ze_loader\.dll.*(not found|missing)": 85,
-        r"\b0 Drivers Discovered|DeviceList is empty": 44,
-        r"ERROR_UNINITIALIZED|XPU device count is zero|No XPU devices|No platforms found": 34,
-        r"No device of requested type|DEVICE_NOT_FOUND|can not find preferred GPU platform": 32,
-    },
+    on_text=old_driver_in_listing,
+    advice=_for_a_guess,
 )

@@ -10,16 +10,15 @@ from collections.abc import Mapping
 from ...knowledge import containers, variables
 from ...knowledge.gpus import INTEL, concerns_gpus
 from ...knowledge.libraries import CXX_LIBRARY, DRIVER_STACK
+from ...knowledge.messages.kernel import FIRMWARE_FAILURE
 from ...model.host import Host, Wsl
 from ..files import children, entries_of, read_text
 from . import loader, pci
 
 SHELLS = ("bash", "zsh", "fish")
 WSL_NEEDS = ("/dev/dxg", "/usr/lib/wsl/lib/libdxcore.so", "/usr/lib/wsl/drivers")
-HANG = re.compile(
-    r"(i915|xe) .*(GPU HANG|Engine reset|Timedout job|Resetting \w+ for|coredump has been created|wedged)"
-)
-HANG_LINES_KEPT = 10
+HANG = r"(GPU HANG|Engine reset|Timedout job|Resetting \w+ for|coredump has been created|wedged)"
+LOG_LINES_KEPT = 10
 
 
 def describe(environment: Mapping[str, str]) -> Host:
@@ -27,6 +26,7 @@ def describe(environment: Mapping[str, str]) -> Host:
     kernel = read_text("/proc/sys/kernel/osrelease") or platform.release()
     scheduler = _scheduler(environment)
     library_path = filter(None, entries_of(environment.get(variables.LIBRARY_PATH)))
+    log = _kernel_log() if any(gpu.vendor_id == INTEL for gpu in gpus) else []
     return Host(
         system=release.get("PRETTY_NAME") or f"{platform.system()} {platform.version()}",
         distribution=_words(release, "ID", "ID_LIKE"),
@@ -38,12 +38,14 @@ def describe(environment: Mapping[str, str]) -> Host:
         boot_options=_boot_options(),
         cpu=_cpu_name(),
         container=_container(scheduler),
+        flatpak_id=environment.get("FLATPAK_ID"),
         scheduler=scheduler,
         wsl=_wsl() if "microsoft" in kernel.lower() else None,
         variables={name: environment[name] for name in variables.RECORDED if name in environment},
         gpus=gpus,
         has_by_path=os.path.isdir("/dev/dri/by-path"),
-        hang_log=_hang_log() if any(gpu.vendor_id == INTEL for gpu in gpus) else (),
+        firmware_log=_last(log, FIRMWARE_FAILURE),
+        hang_log=_last(log, HANG),
         libraries=_libraries(environment),
         library_path={entry: os.path.realpath(entry) for entry in library_path},
     )
@@ -108,13 +110,19 @@ def _wsl() -> Wsl:
     )
 
 
-def _hang_log() -> tuple[str, ...]:
-    """Hangs in the kernel's log, where this user may read it. Reading it removes nothing."""
+def _kernel_log() -> list[str]:
+    """What Intel's drivers wrote there, where this user may read it. Reading it removes nothing."""
     lines: list[str] = []
     try:
         with open(os.open("/dev/kmsg", os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as log:
             while record := log.read(8192):
-                lines += filter(HANG.search, record.decode(errors="replace").splitlines())
+                lines += (
+                    line for line in record.decode(errors="replace").splitlines() if re.search("(i915|xe) ", line)
+                )
     except OSError:
         pass
-    return tuple(line.partition(";")[2] for line in lines[-HANG_LINES_KEPT:])
+    return [line.partition(";")[2] for line in lines]
+
+
+def _last(log: list[str], pattern: str) -> tuple[str, ...]:
+    return tuple(line for line in log if re.search(pattern, line))[-LOG_LINES_KEPT:]

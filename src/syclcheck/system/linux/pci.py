@@ -9,12 +9,13 @@ import pwd
 import re
 import stat
 
-from ...knowledge.gpus import INTEL, family_of
+from ...knowledge.gpus import INTEL, Family, family_of
 from ...knowledge.vendors import VENDORS, Vendor
 from ...model.host import DeviceNode, PciGpu
 from ..files import children, read_bytes, read_text
 
 PCI_IDS = ("/usr/share/misc/pci.ids", "/usr/share/hwdata/pci.ids", "/usr/share/pci.ids")
+FIRMWARE = "/lib/firmware"
 DISPLAY_CLASS = "0x03"
 ACCELERATOR_CLASS = "0x12"
 MEMORY_BAR = 2
@@ -51,7 +52,19 @@ def _gpu(path: str, names: bytes) -> PciGpu:
         bar_size=_bar_size(path),
         nodes=tuple(map(_node, _node_paths(path, VENDORS[vendor]))) if driver in VENDORS[vendor].kernel_drivers else (),
         has_core_dump=os.path.lexists(f"{path}/devcoredump"),
+        missing_firmware=_missing_firmware(family),
     )
+
+
+def _missing_firmware(family: Family | None) -> str | None:
+    """A system with no firmware at all in the usual place keeps it elsewhere, as NixOS does, or is a sandbox."""
+    if not family or not family.firmware or not children(FIRMWARE):
+        return None
+    folder, _, prefix = family.firmware.partition("/")
+    kernel, own_path = os.uname().release, read_text("/sys/module/firmware_class/parameters/path")
+    roots = [own_path, f"{FIRMWARE}/updates/{kernel}", f"{FIRMWARE}/updates", f"{FIRMWARE}/{kernel}", FIRMWARE]
+    is_there = any(children(f"{root}/{folder}", f"{prefix}_guc_") for root in roots if root)
+    return None if is_there else f"{FIRMWARE}/{family.firmware}_guc_70.bin"
 
 
 def _node_paths(path: str, vendor: Vendor) -> list[str]:

@@ -56,6 +56,16 @@ def with_cpu_torch(scratch):
 
 
 add("torch-xpu", lambda scratch: cards(B580).having(VIRTUAL_ENV=with_torch_layout(scratch)), command=PROBE)
+
+
+def with_triton(scratch):
+    """The lab's root has g++ and Level Zero's headers, but not Python's."""
+    prefix = with_torch_layout(scratch)
+    (next(prefix.glob("lib/python*/site-packages")) / "triton/backends/intel").mkdir(parents=True)
+    return cards(B580).having(VIRTUAL_ENV=prefix)
+
+
+add("triton-without-headers", with_triton, "triton-build-deps:warn", PROBE)
 add("torch-cpu-beside-a-card", with_cpu_torch, "wrong-torch-wheel:fail", PROBE)
 add("torch-cpu-in-a-cpu-job", lambda s: with_cpu_torch(s).with_pocl(), command=("probe", "--expect", "cpu"))
 add(

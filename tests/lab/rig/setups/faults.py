@@ -324,6 +324,37 @@ def legacy_igpu_beside_a_working_card(scratch):
     return cards(B580).mounting(Machine(scratch).add_gpu(IGPU, 0x3E92, "i915").add_gpu(CARD, 0xE20B, "xe").mounts)
 
 
+def with_firmware(*files):
+    def build(scratch):
+        sandbox = own_root(scratch)
+        for file in ("regulatory.db", *files):
+            (path := sandbox.root / "usr/lib/firmware" / file).parent.mkdir(parents=True, exist_ok=True)
+            path.touch()
+        kernel = {"/proc/sys/kernel/osrelease": "6.14.0-15-generic"}
+        return on_the_bus(0xE20B, None, kernel, base=sandbox.with_pocl().using("2026.2.1"))(scratch)
+
+    return build
+
+
+add("no-firmware", with_firmware("i915/dg2_guc_70.bin"), "gpu-firmware:fail")
+add("firmware-but-no-kernel-driver", with_firmware("xe/bmg_guc_70.bin.zst"), "kernel-too-old:fail")
+
+
+def in_flatpak(sandbox):
+    (sandbox.root / ".flatpak-info").write_text("[Application]\nname=org.example.Renderer\n")
+    return sandbox.with_pocl().using("2026.2.1").having(FLATPAK_ID="org.example.Renderer")
+
+
+@setup("flatpak:fail")
+def flatpak_without_the_device(scratch):
+    return on_the_bus(0xE20B, "xe", base=in_flatpak(own_root(scratch)), node=False)(scratch)
+
+
+@setup("flatpak:fail")
+def flatpak_without_the_driver(scratch):
+    return on_the_bus(0xE20B, "xe", base=in_flatpak(root_without(scratch, "libze_intel_gpu*")))(scratch)
+
+
 @setup("render-permission:fail")
 def container_without_the_device(scratch):
     return on_the_bus(0xE20B, "xe", base=in_docker(scratch).with_pocl().using("2026.2.1"), node=False)(scratch)
