@@ -1,4 +1,4 @@
-"""Looks for many patterns in a text of any size, in one pass and in linear time."""
+"""Looks for many patterns in a text of any size, in linear time."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     import re2
 
 GAP = " ... "
+# One set of all 400 is as fast on most logs, but four times slower on one that is dense with their words.
+PIECES_IN_A_SET = 100
 LONGEST_LINE = 4096
 EXCERPT_LENGTH = 240
 # Quote marks, and the time stamps of logs.
@@ -33,10 +35,11 @@ class Scanner:
         self.found: dict[str, Sighting] = {}
         # A gap in a set of patterns can double its automaton's states, so the set has only the pieces between gaps.
         self._pieces_of = {pattern: pattern.split(GAP) for pattern in patterns}
-        self._pieces = tuple(dict.fromkeys(piece for pieces in self._pieces_of.values() for piece in pieces))
+        every = tuple(dict.fromkeys(piece for pieces in self._pieces_of.values() for piece in pieces))
+        self._groups = [every[start : start + PIECES_IN_A_SET] for start in range(0, len(every), PIECES_IN_A_SET)]
 
     def scan(self, block: bytes) -> None:
-        present = {self._pieces[place] for place in _set_of(self._pieces).Match(block) or ()}
+        present = {group[place] for group in self._groups for place in _set_of(group).Match(block) or ()}
         for pattern, pieces in self._pieces_of.items():
             if pattern not in self.found and present.issuperset(pieces):
                 self._look_for(pattern, block)
@@ -80,7 +83,7 @@ def _options() -> re2.Options:
     import re2
 
     chosen = re2.Options()
-    chosen.case_sensitive, chosen.log_errors, chosen.max_mem = False, False, 16 * 2**20
+    chosen.case_sensitive, chosen.log_errors, chosen.max_mem = False, False, 8 * 2**20
     chosen.encoding = re2.Options.Encoding.LATIN1
     return chosen
 

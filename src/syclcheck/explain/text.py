@@ -23,7 +23,7 @@ from .readers import blender, clinfo, xpu_smi
 from .readers.devices import devices_of
 from .readers.reader import Listing
 
-MOST_LISTING_LINES = 10_000
+MOST_LISTING_LINES = 3000
 MOST_NUMBERS = MOST_SETTINGS = 200
 # A match can span a line that the terminal wrapped.
 OVERLAP = 1024

@@ -10,6 +10,7 @@ Firmware: intel_uc_fw.c and xe_uc_fw.c in Linux 6.12, and for Panther Lake the l
 from __future__ import annotations
 
 import re
+from functools import cache
 from typing import Literal, NamedTuple
 
 INTEL = 0x8086
@@ -139,6 +140,7 @@ _NVIDIA_GPU, _AMD_GPU, _INTEL_CPU = 1, 2, 3
 _CPU_ARCHITECTURES = {0: "x86_64", 0x800: "intel_cpu_spr", 0x900: "intel_cpu_gnr", 0x1000: "intel_cpu_dmr"}
 
 
+@cache
 def family_of(pci_id: int | None = None, ip_version: str | None = None, name: str | None = None) -> Family | None:
     """By the surest identifier that is given."""
     plain_name = re.sub(r"\((R|TM)\)", "", name or "")

@@ -26,22 +26,18 @@ class Readers:
         # dpctl's description of one device has fields, and no line that opens it.
         self._current: Reader = next(reader for reader in self._readers if isinstance(reader, Dpctl))
         self._block = 0
+        self.is_full = False
 
     def feed(self, line: str, previous_line: str) -> None:
         """`previous_line` is empty if this one directly follows the last that was fed."""
         self._block += bool(previous_line)
         line = " ".join(line.split())
-        for reader in self._readers:
-            reader.block, reader.previous_line = self._block, previous_line
-            if reader.take(line):
-                self._current = reader if reader.has_fields else self._current
-                return
-        self._current.take(line, as_field=True)
-
-    @property
-    def is_full(self) -> bool:
-        sizes = (len(listing.devices) for reader in self._readers for listing in reader.listings)
-        return max(*sizes, len(self.gpus)) >= MOST_DEVICES
+        taker = next((reader for reader in self._readers if reader.opens_with(line)), None)
+        self._current = taker if taker and taker.has_fields else self._current
+        reader = taker or self._current
+        reader.block, reader.previous_line = self._block, previous_line
+        reader.take(line, as_field=not taker)
+        self.is_full = max([len(reader.gpus), *(len(each.devices) for each in reader.listings)]) >= MOST_DEVICES
 
     def finish(self) -> list[Listing]:
         """Those that the text has, and first the one whose devices are shown."""

@@ -18,7 +18,9 @@ UNITS = {"M": 2**20, "G": 2**30}
 
 
 class Lspci(Reader):
-    LINES = r"\b[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]\s+[\w \t-]+(?:\s+\[\w{4}\])?:\s|Kernel\s+(?:driver|modules)|Memory\s+at\s"
+    LINES = (
+        r"\b[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]\s+[\w \t-]+(?:\s+\[\w{4}\])?:\s|Kernel\s+(?:driver|modules)|Memory\s+at\s"
+    )
 
     def __init__(self) -> None:
         super().__init__()

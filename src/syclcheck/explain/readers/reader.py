@@ -83,8 +83,7 @@ class Reader:
         self.trouble: str | None = None  # A line that shows that something is wrong, but not what.
         self.block = 0
         self.previous_line = ""
-        self._openings = [(re.compile(pattern), handle) for pattern, handle in self.openings().items()]
-        self._fields = [(re.compile(pattern), handle) for pattern, handle in self.fields().items()]
+        self._openings, self._fields = self.openings(), self.fields()
 
     def openings(self) -> Rules:
         """The lines that only this tool prints. Each handler gets its pattern's groups."""
@@ -101,9 +100,11 @@ class Reader:
     def has_fields(self) -> bool:
         return bool(self._fields)
 
-    def take(self, line: str, as_field: bool = False) -> bool:
-        for pattern, handle in self._fields if as_field else self._openings:
-            if found := pattern.search(line):
+    def opens_with(self, line: str) -> bool:
+        return bool(re.search("|".join(self._openings), line))
+
+    def take(self, line: str, as_field: bool) -> None:
+        for pattern, handle in (self._fields if as_field else self._openings).items():
+            if found := re.search(pattern, line):
                 handle(*found.groups())
-                return True
-        return False
+                return
