@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..advice.steps import Fix, SetVariable, fix
-from ..knowledge import variables
+from ..knowledge import traits, variables
 from ..knowledge.messages.message import Strength
+from ..knowledge.traits import Trait
 from ..knowledge.variables import SELECTOR
 from ..model.devices import Device
 from ..model.physical import ids_of
@@ -19,6 +20,7 @@ from .scope import Scope
 from .wording import device_names, what_happened
 
 FOUR_GIB = 4 * 2**30
+NEARLY_ALL = 0.85  # The desktop and other programs hold some of a GPU's memory.
 FAMILIES_WITHOUT_FP64 = ("Alchemist", "Flex")
 
 
@@ -113,6 +115,15 @@ def alloc_4gb(scope: Scope) -> Iterator[Verdict]:
         yield Verdict("note", summary, fixes=[fix("Split larger buffers.")], devices=ids_of(limited))
 
 
+def alloc_4gb_in_text(scope: Scope) -> Iterator[Guess]:
+    """PyTorch calls it out of memory, though its own figures show that the block would fit."""
+    request, capacity = (float(scope.details.get(name, 0)) for name in (traits.REQUEST, traits.CAPACITY))
+    amount, _, unit = scope.details.get(traits.IN_USE, "").partition(" ")
+    in_use = float(amount) if unit == "GiB" else 0
+    if Trait.SYCL in scope.traits and amount and 4 <= request < (capacity - in_use) * NEARLY_ALL:
+        yield Guess(Strength.LIKELY, f"One block of {request:g} GiB was refused, with {capacity - in_use:g} GiB free.")
+
+
 def persistent_cache(scope: Scope) -> Iterator[Verdict]:
     """The control is the same launch with the cache off, without which this one is not tried."""
     if scope.variables.get(variables.PERSISTENT_CACHE) != "1":
@@ -183,6 +194,7 @@ ALLOC_4GB = Check(
     "-cl-intel-greater-than-4GB-buffer-required. One without the other gives wrong results.",
     links=github("intel/compute-runtime#627"),
     on_machine=alloc_4gb,
+    on_text=alloc_4gb_in_text,
 )
 
 PERSISTENT_CACHE = Check(

@@ -30,6 +30,8 @@ def traits_in(found: Collection[str], others: Iterable[Trait] = ()) -> set[Trait
     traits = {*others, *(trait for trait, pattern in known.SHOWN_BY.items() if pattern in found)}
     if Trait.ADAPTIVECPP in traits:
         traits.add(Trait.SYCL)
+    if Trait.SYCL in traits or traits.isdisjoint(known.OTHER_STACKS):
+        traits.add(Trait.MAY_BE_SYCL)
     if Trait.CRASH in traits or any(pattern in found for pattern in symptoms.ERROR_LINES):
         traits.add(Trait.ERROR)
     # Twice, as some messages count only once another has shown that the text is about SYCL.
@@ -66,7 +68,7 @@ def clues_in_output(output: str) -> list[Clue]:
     scanner.scan(f"{output}\n".encode(errors="replace"))
     excerpts = {pattern: sighting.excerpt for pattern, sighting in scanner.found.items()}
     traits = traits_in(excerpts, [Trait.ERROR])
-    if traits.isdisjoint(known.OTHER_STACKS):
+    if Trait.MAY_BE_SYCL in traits:
         traits = traits_in(excerpts, [*traits, Trait.SYCL])
     # A crash alone says too little about a program that may have nothing to do with SYCL.
     clues = [clue for clue in clues_in(excerpts, traits - {Trait.CRASH}) if clue.strength > Strength.REMARK]

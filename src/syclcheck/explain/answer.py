@@ -68,7 +68,11 @@ def _doubt(scope: Scope, pasted: Pasted, causes: Sequence[Suspect]) -> Finding |
         return None
     if Trait.NO_DEVICE in scope.traits:
         return _no_device(scope, pasted)
-    if strongest < Strength.POSSIBLE and pasted.error_line and (causes or Trait.SYCL in scope.traits):
+    if (
+        strongest < Strength.POSSIBLE
+        and pasted.error_line
+        and (causes or Trait.SYCL in scope.traits or _was_recognised(scope, pasted))
+    ):
         summary = "The text shows an error that syclcheck does not understand."
         return _finding(scope, UNKNOWN_ERROR, "info", summary, [pasted.error_line])
     return None

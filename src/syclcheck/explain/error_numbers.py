@@ -15,7 +15,7 @@ _LEADS = {
         r"\bUR\s+(?:error|result)(?:\s+code)?:?"
     ),
     "CL": (
-        r"\bCL:|\b(?:cl(?:Get|Create|Build|Enqueue|Finish|Set|Link|Compile)\w*(?:\(\))?|OpenCL|"
+        r"\bCL:|OpenCL\s+API\s+returns:|\b(?:cl(?:Get|Create|Build|Enqueue|Finish|Set|Link|Compile)\w*(?:\(\))?|OpenCL|"
         r"CL)[:\s]+(?:API\s+)?(?:(?:failed|error|with|code|returned|returns|status|err)[:=.\s(]+)+"
     ),
 }

@@ -32,6 +32,7 @@ class Trait(str, Enum):
     SEVERAL_GPUS = "several GPUs"
 
     SYCL = "SYCL"  # Or the drivers that it uses on Intel's GPUs.
+    MAY_BE_SYCL = "no other way to a GPU"  # People explain a text because they suspect SYCL.
     ADAPTIVECPP = "AdaptiveCpp"
     V2_ADAPTER = "the Level Zero V2 adapter"
     CUDA = "CUDA"
@@ -55,6 +56,7 @@ class Trait(str, Enum):
     NO_DEVICE = "no device"
     AT_WORK = "work on a device"  # So the search for devices was over.
     AT_START = "a step before main"
+    LISTING_TOOL = "a tool that only lists devices"
     WITH_SUDO = "a listing with sudo"
     FILTERED = "a filter on devices"
     GPU_LISTED = "a listed GPU"
@@ -142,19 +144,21 @@ SHOWN_BY = {
     Trait.BLENDER: r"\bblender|for Cycles",
     Trait.OIDN: r"\boidn|OpenImageDenoise",
     Trait.DPCTL: r"\bdpctl|\bdpnp",
-    Trait.CRASH: r"Segmentation fault|SIGSEGV|segfault|access violation|\b(0x)?c0000005\b|-1073741819|3221225477"
+    Trait.CRASH: r"Segmentation fault|SIG(SEGV|BUS)|segfault|access violation|\b(0x)?c0000005\b|-1073741819|3221225477"
     r"|\bSEGV\b|received signal SIG|exit (code|status):? 139\b",
     Trait.AT_WORK: r"SYCL\d+ (\w+ )?buffer size|offloaded \d+/\d+ layers|\d ?(it/s|s/it|tokens/s)|Loading checkpoint"
     r"|\bin (forward|backward|generate)\b|Running on\b|\bxpu:\d|Requested to load|ggml_backend_sycl_(buffer|graph)"
     r"|handler::finalize|::submit|Enqueue[A-Z]",
     Trait.AT_START: r"__cxx_global_var_init|_GLOBAL__sub_I|__static_initialization|__libc_csu_init|before main"
     r"|gtest_list_tests|discover_tests|GoogleTestAddTests|[\w.] --help\b",
+    Trait.LISTING_TOOL: r"\bclinfo|sycl-ls|acpp-info|xpu-smi|lsplatform|is_available\(|device_count\(",
     Trait.WITH_SUDO: r"sudo (-E )?\S*(sycl-ls|clinfo)|only (\w+ ){0,4}(as root|with sudo)",
     Trait.KERNEL_DRIVES_GPU: r"Initialized (i915|xe) |Finished loading DMC|GUC: submission enabled|i915_hdcp_ops",
 }
 
 # Each has one group, which is the value.
 PYTORCH, IPEX, ONEAPI, KERNEL, GPU_NAME, LIBRARY = "PyTorch", "IPEX", "oneAPI", "Linux", "GPU", "library"
+REQUEST, CAPACITY, IN_USE = "GiB asked for", "GiB of the GPU", "memory in use"
 DETAILS = {
     PYTORCH: r"(?:PyTorch version ?:|[\s\]]torch(?:==|: | ))\s*(\d+\.\d+\.\d[\w.+]*)",
     IPEX: r"(?:IPEX version ?:|intel[_-]extension[_-]for[_-]pytorch(?:==| ))\s*(\d+\.\d+\.\d[\w.+]*)",
@@ -163,6 +167,9 @@ DETAILS = {
     r"([4-9]\.\d+\.\d+)",
     GPU_NAME: r"((?:Arc(?:\(TM\))? (?:Pro )?(?:[AB]\d\d+|1[34]0[TV]))|U?HD Graphics P?\d{3}|GPU (?:Max|Flex))",
     LIBRARY: r"(lib[\w+-]+\.so[\d.]*): cannot open shared object",
+    REQUEST: r"Tried to allocate (\d{1,6}\.\d+) GiB",
+    CAPACITY: r"total capacity of (\d{1,6}\.\d+) GiB",
+    IN_USE: r"Of the allocated memory (\d{1,6}(?:\.\d+)? \w+) is allocated",
 }
 # As os-release's ID. The group, if there is one, is the release. The first that fits is taken.
 DISTRIBUTIONS = {

@@ -64,6 +64,11 @@ ADAPTIVECPP = Maker(
         message(
             r"acpp fatal error: Required command line argument|libacpp-rt\S* cannot open", possible("acpp-backend")
         ),
+        message(
+            r"jit::compile: Encountered errors|Code object construction failed|could not (load|create) module",
+            possible("jit-failure").given(Trait.ADAPTIVECPP),
+            possible("acpp-backend").given(Trait.ADAPTIVECPP),
+        ),
         message(r"what\(\): No matching device", Trait.NO_DEVICE),
     ),
     shows=(Trait.SYCL, Trait.ADAPTIVECPP),

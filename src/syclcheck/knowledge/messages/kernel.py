@@ -56,7 +56,7 @@ ACCESS = Maker(
         message(r"EACCES|permission denied ... /dev/dri|renderD", likely("render-permission")),
         message(r"(not|n't) ... (in|part of|member of) (the )?.?render.? group", possible("render-permission")),
         message(
-            r"cannot access .?/dev/dri.?:",
+            r"cannot access .?/dev/dri.?:|adding custom device .?/dev/dri",
             possible("wsl").given(Trait.WSL),
             possible("flatpak").given(Trait.FLATPAK),
             possible("render-permission").given(Trait.CONTAINER),

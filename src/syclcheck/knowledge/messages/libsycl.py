@@ -65,7 +65,7 @@ _KERNELS = (
         r"kernel_bundle creation from source not supported|(Unable to|Cannot) load ocloc|incompatible version of ocloc",
         likely("ocloc-too-old"),
     ),
-    message(r"ocloc tool could not be found and is required", possible("ocloc-too-old")),
+    message(r"ocloc tool could not be found and is required|gen compiler command failed", possible("ocloc-too-old")),
     message(r"ocloc reported (compilation )?errors", possible("ocloc-mixed-gpus"), possible("jit-failure")),
     message(r"Enqueue process failed ... UNSUPPORTED_FEATURE", possible("multi-gpu-buffer")),
     message(r"not (implemented|supported) (for|by|on|in) (the )?OpenCL (adapter|backend)", likely("opencl-fallback")),

@@ -13,7 +13,7 @@ _DLL_ABSENT = r"\.dll\b ... not (be )?found|missing|NOT_FOUND"
 _OF_THE_RUNTIME = r"lib(sycl|svml|imf|intlc|irng|ur_loader|mkl_sycl\w*)"
 _OF_OTHER_WHEELS = (
     r"lib(mkl_(core|intel|gnu|tbb|seq|rt|def|avx|vml)\w*"
-    r"|dnnl|iomp5|ccl|pti\w*|mpi\w*|tbb\w*|onedal\w*|gomp|DPCTL\w*|xpti\w*)"
+    r"|dnnl|iomp5|ccl|pti\w*|mpi\w*|tbb\w*|onedal\w*|gomp|intel-ext-pt[\w-]*|DPCTL\w*|xpti\w*)"
 )
 
 SYCL_LIBRARIES = Maker(
@@ -129,18 +129,18 @@ ANY_LIBRARY = Maker(
         ),
         message(
             r"WinError (127|182)|procedure could not be found|0xc000013[89]|-107374151[12]|322122578[45]",
-            likely("mixed-runtimes").given(Trait.TOOLKIT),
+            likely("mixed-runtimes").given(Trait.TOOLKIT, Trait.SYCL),
             possible("mixed-runtimes"),
             possible("wheel-mismatch"),
         ),
         message(r"WinError 193|0xc000007b", possible("missing-library")),
         message(
             r"SIGBUS|Bus error",
-            possible("small-bar").given(Trait.AT_WORK),
+            possible("small-bar").given(Trait.SYCL, Trait.AT_WORK),
             possible("small-bar").given(Trait.CARD),
-            faint("small-bar"),
-            faint("damaged-library"),
+            faint("small-bar").given(Trait.SYCL),
+            faint("damaged-library").given(Trait.SYCL),
         ),
     ),
-    needs=(Trait.SYCL,),
+    needs=(Trait.MAY_BE_SYCL,),
 )

@@ -100,8 +100,8 @@ TRITON = Maker(
             possible("triton-build-deps").given(Trait.TRITON),
         ),
         message(
-            r"CalledProcessError|Command .\[ ... main\.cpp|-lze_loader|ze_loader\.lib ... non-zero exit status",
-            possible("triton-build-deps").given(Trait.SYCL, Trait.TRITON),
+            r"Command .\[ ... -lze_loader|ze_loader\.lib",
+            possible("triton-build-deps"),
         ),
         message(r"0 active drivers \(", faint("triton-build-deps").given(Trait.SYCL).unless(Trait.NO_DEVICE)),
         message(r"Error during Intel load_?Binary", Trait.SYCL, possible("jit-failure")),

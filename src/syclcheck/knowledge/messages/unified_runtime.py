@@ -39,7 +39,12 @@ _RESULTS = (
         rf"|{_ERROR}INVALID_MODULE_UNLINKED",
         possible("jit-failure"),
     ),
-    message(rf"{_ERROR}INVALID_((NATIVE_)?BINARY|KERNEL_NAME)", possible("no-device-image"), faint("jit-failure")),
+    message(
+        rf"{_ERROR}INVALID_((NATIVE_)?BINARY|KERNEL_NAME)",
+        possible("no-device-image").unless(Trait.TRITON),
+        possible("jit-failure").given(Trait.TRITON),
+        faint("jit-failure"),
+    ),
     message(rf"{_ERROR}INVALID_(WORK_(GROUP|ITEM)_SIZE|GROUP_SIZE_DIMENSION)", likely("device-limits")),
     message(rf"{_ERROR}INVALID_QUEUE\b", possible("device0-only-build")),
     message(rf"{_ERROR}INVALID_DEVICE\b", _OF_A_PAIR, faint("igpu-dgpu")),
@@ -67,6 +72,21 @@ _ADAPTERS = (
     message(r"Skipping Level Zero driver due to the driver version", likely("no-level-zero"), likely("windows-driver")),
     message(r"could not parse ONEAPI_DEVICE_SELECTOR|missing backend, format of filter", likely("device-selector")),
     message(r"load adapter ... lib(OpenCL|svml|imf|intlc|irng)\.so[\d.]*: cannot open", likely("adapter-dependency")),
+    # A trace names every plugin that the runtime knows, and most machines have only some.
+    message(
+        r"Failed to load plugin: (lib)?pi_(opencl|level_zero)",
+        possible("adapter-dependency").unless(Trait.GPU_LISTED),
+        possible("no-level-zero").unless(Trait.GPU_LISTED),
+    ),
+    message(
+        r"Failed to load plugin: (lib)?pi_(cuda|hip)",
+        possible("cuda-hip-adapter").unless(Trait.INTEL, Trait.GPU_LISTED),
+    ),
+    message(
+        r"OpenCL API failed|opencl backend failed",
+        possible("foreign-opencl").given(Trait.NVIDIA).unless(Trait.INTEL),
+        possible("foreign-opencl").given(Trait.AMD).unless(Trait.INTEL),
+    ),
     message(r"p2p is not accessible", likely("multi-gpu-buffer")),
     message(
         r"level_zero/v2/|\bv2::ur_|ur_queue_immediate_in_order|USE_LEVEL_ZERO_V2.{0,3}0",
