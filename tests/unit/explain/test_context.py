@@ -141,3 +141,16 @@ def test_windows_exit_statuses_are_named(read):
     assert read("ipex-llm: exit code -1073741515").pasted.error_codes == (
         "-1073741515 is Windows' exit status for a missing DLL",
     )
+
+
+@pytest.mark.parametrize(
+    "line", ["Segmentation fault (core dumped)", "[E] it went wrong", "free(): invalid pointer", "level=ERROR msg=no"]
+)
+def test_an_error_never_reads_like_health(read, line):
+    assert "context-build" not in checks(read(LLAMA + line))
+
+
+@pytest.mark.parametrize(("in_use", "first_cause"), [("1.20 GiB", "alloc-4gb"), ("13.90 GiB", "out-of-memory")])
+def test_pytorchs_own_figures_tell_a_full_gpu_from_a_large_block(read, in_use, first_cause):
+    figures = f"Tried to allocate 4.50 GiB. GPU 0 has a total capacity of 15.56 GiB. Of the allocated memory {in_use}"
+    assert checks(read(f"torch.OutOfMemoryError: XPU out of memory. {figures} is allocated"))[0] == first_cause
