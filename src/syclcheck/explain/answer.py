@@ -41,15 +41,22 @@ def findings_for(snapshot: Snapshot) -> list[Finding]:
 
     every = ranked(scope)
     if Trait.SYCL not in scope.traits and (stacks := [stack.value for stack in OTHER_STACKS if stack in scope.traits]):
-        named = [each for each in every if each.evidence and each.strength >= Strength.POSSIBLE]
+        named = filter(_has_its_own_line, every)
         return [*(_cause(scope, suspect) for suspect in named), _not_sycl(scope, pasted, stacks)]
     causes = _worth_naming([suspect for suspect in every if suspect.strength > Strength.REMARK])
     remarks = [_remark(scope, suspect) for suspect in every if suspect.strength == Strength.REMARK]
-    lead_finding = _doubt(scope, pasted, causes)
-    findings = [*([lead_finding] if lead_finding else []), *(_cause(scope, cause) for cause in causes), *remarks]
-    if not lead_finding and not causes and (remarks or _was_recognised(scope, pasted)):
+    doubt = _doubt(scope, pasted, causes)
+    findings = [*(_cause(scope, cause) for cause in causes), *remarks]
+    if doubt:
+        # A cause that a line of the text points to says more than the doubt does.
+        findings.insert(int(bool(causes) and _has_its_own_line(causes[0])), doubt)
+    elif not causes and (remarks or _was_recognised(scope, pasted)):
         findings.append(_no_fault(pasted))
     return findings
+
+
+def _has_its_own_line(cause: Suspect) -> bool:
+    return cause.strength >= Strength.POSSIBLE and bool(cause.evidence)
 
 
 def _worth_naming(causes: Sequence[Suspect]) -> Sequence[Suspect]:
@@ -62,17 +69,14 @@ def _worth_naming(causes: Sequence[Suspect]) -> Sequence[Suspect]:
 
 
 def _doubt(scope: Scope, pasted: Pasted, causes: Sequence[Suspect]) -> Finding | None:
-    """Where the text shows that something is wrong but not why, that is said before any cause."""
+    """For a text that shows that something is wrong, but not why."""
     strongest = causes[0].strength if causes else Strength.REMARK
     if strongest == Strength.LIKELY:
         return None
     if Trait.NO_DEVICE in scope.traits:
         return _no_device(scope, pasted)
-    if (
-        strongest < Strength.POSSIBLE
-        and pasted.error_line
-        and (causes or Trait.SYCL in scope.traits or _was_recognised(scope, pasted))
-    ):
+    is_of_this_field = causes or Trait.SYCL in scope.traits or _was_recognised(scope, pasted)
+    if strongest < Strength.POSSIBLE and pasted.error_line and is_of_this_field:
         summary = "The text shows an error that syclcheck does not understand."
         return _finding(scope, UNKNOWN_ERROR, "info", summary, [pasted.error_line])
     return None

@@ -102,7 +102,7 @@ SHOWN_BY = {
     r"|\b(in|inside) (the|a|my|this) container|/opt/venv/",
     Trait.FLATPAK: r"flatpak|/\.var/app/|org\.freedesktop\.Platform",
     Trait.CONDA: r"conda[\d/\\ _-]|miniforge|mambaforge|micromamba",
-    Trait.TOOLKIT: r"setvars|oneapi[/\\](compiler|mkl|20\d\d)|/opt/intel/",
+    Trait.TOOLKIT: r"setvars|oneAPI environment init|oneapi[/\\](compiler|mkl|20\d\d)|/opt/intel/",
     Trait.ROOT: r"\broot@\w",
     Trait.INTEL: r"Intel(\(R\))? (Corporation )?(Arc|Iris|U?HD Graphics|Graphics|Data Center GPU)|\b(i915|xe) 0000:",
     Trait.NVIDIA: r"GeForce|Quadro|\bTesla [A-Z]\d|NVIDIA (RTX|[AHLVB]\d|Corporation)|CUDA BACKEND|(PI|UR) CUDA ERROR"
@@ -119,7 +119,7 @@ SHOWN_BY = {
     Trait.SEVERAL_GPUS: r"\b(dual|two|2x|[2-8] ?x|multi).?(intel )?(arc|gpus?\b|[ab]\d\d)|tensor.parallel|xpu:[1-9]"
     r"|\bSYCL[1-9]\b|level_zero:\d,\d|split.mode|second (gpu|card)",
     # Not a bare "XPU" or "MKL", which the collect_env of every PyTorch has.
-    Trait.SYCL: r"sycl(\b|\d|_)|level.?zero|libze_|ze_loader|(?-i:\bze[A-Z][a-z]+[A-Z]|zeInit)"
+    Trait.SYCL: r"sycl(\b|\d|_)|4sycl|level.?zero|libze_|ze_loader|(?-i:\bze[A-Z][a-z]+[A-Z]|zeInit)"
     r"|\b(PI_ERROR|[UZ][RE]_RESULT)_|libur_"
     r"|dpctl|\bdpnp|\bdpc\+\+|\bdpcpp|\bicpx\b|oneapi[/\\_-]|\boneAPI (device|error|20\d\d)"
     r"|intel.extension.for.pytorch|intel-ext-pt"

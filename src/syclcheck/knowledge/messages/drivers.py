@@ -66,7 +66,7 @@ GRAPHICS_COMPILER = Maker(
             r"|Unexpected pattern!|total scratch space exceeds HW|Invalid SPIR-V magic",
             likely("jit-failure"),
         ),
-        message(r"backend compiler failed build", possible("jit-failure")),
+        message(r"backend compiler failed build|Failed to build device program", possible("jit-failure")),
         # The SPIR-V reader says this in other makers' drivers too.
         message(
             r"InvalidBuiltinSetName",
@@ -106,16 +106,23 @@ OPENCL_LOADER = Maker(
         ),
         message(r"CL_(INVALID_BUFFER_SIZE)", possible("alloc-4gb").given(Trait.SYCL), faint("alloc-4gb")),
         message(r"CL_(BUILD|COMPILE|LINK)_PROGRAM_FAILURE", possible("jit-failure").given(Trait.SYCL)),
-        message(r"CL_(OUT_OF_\w+|MEM_OBJECT_ALLOCATION_FAILURE)", possible("out-of-memory").given(Trait.SYCL)),
+        message(r"CL_(OUT_OF_RESOURCES|MEM_OBJECT_ALLOCATION_FAILURE)", possible("out-of-memory").given(Trait.SYCL)),
+        # Intel's driver gives this for many faults, and in a build when its compiler did not load.
+        message(r"CL_OUT_OF_HOST_MEMORY", faint("out-of-memory").given(Trait.SYCL)),
+        message(r"clBuildProgram ... CL_OUT_OF_HOST_MEMORY", possible("driver-parts-mismatch").given(Trait.INTEL)),
         message(
             r"#\d+ ... clIcdGetPlatformIDsKHR|khrIcdVendorAdd|_initClIcd|clGetPlatformIDs",
             possible("icd-crash").given(Trait.CRASH),
         ),
         message(r"(segmentation fault|SIGSEGV) ... clinfo", possible("icd-crash")),
         message(r"clinfo( -+\w+)? Segmentation fault|clinfo\S* terminated by signal SIGSEGV", possible("icd-crash")),
+        # Two drivers that each bring LLVM.
         message(
-            r"CommandLine Error: Option ... registered more than once", possible("duplicate-icd").given(Trait.SYCL)
+            r"CommandLine Error: Option ... registered more than once",
+            possible("icd-crash").given(Trait.LISTING_TOOL),
+            possible("duplicate-icd").given(Trait.SYCL),
         ),
+        message(r"mesa: CommandLine Error: Option", possible("icd-crash")),
         message(r"(multiple|duplicated?) OpenCL (platforms|ICDs?|drivers)", possible("duplicate-icd")),
         message(r"Running at a high integrity level", possible("elevated-process")),
         message(r"cannot access .?/etc/OpenCL/vendors", possible("unregistered-icd")),

@@ -78,6 +78,8 @@ SYCL_LIBRARIES = Maker(
             r"requires (intel-(sycl|cmplr|opencl)|onemkl|dpcpp-cpp-rt|umf|tcmlib) ... but you have",
             likely("wheel-mismatch"),
         ),
+        message(r"\d depends on (intel-(sycl|cmplr|opencl)|onemkl-sycl|dpcpp-cpp-rt)\S*==", likely("wheel-mismatch")),
+        message(r"ImportError: \S*lib(sycl|ur_loader)\.so", possible("mixed-runtimes").given(Trait.TOOLKIT)),
         message(r"onemkl-sycl\S* \S+ requires ... but you have", likely("wheel-mismatch")),
         message(r"(opencl|level_zero|cuda|hip):\S+: command not found", likely("device-selector")),
     ),
@@ -119,6 +121,7 @@ ANY_LIBRARY = Maker(
         ),
         message(
             r"undefined symbol:? .?(iJIT_|_?mkl_|__kmpc|_ZN3ccl|_ZN6oneapi|__svml|pti[A-Z])",
+            possible("mixed-runtimes").given(Trait.TOOLKIT),
             possible("wheel-mismatch"),
             possible("mixed-runtimes"),
         ),

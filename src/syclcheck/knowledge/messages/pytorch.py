@@ -34,6 +34,9 @@ PYTORCH = Maker(
         message(r"XPU out of memory ... allocate ([4-9]|\d\d)\.\d+ Gi?B", possible("alloc-4gb").unless(Trait.XE2)),
         message(r"allocate memory block with size larger than 4 ?GB", likely("alloc-4gb")),
         message(r"support querying the available free memory", likely("free-memory-query")),
+        message(r"xpu.memory\.py., line \d+, in mem_get|_xpu_getMemoryInfo", possible("free-memory-query")),
+        # With no comma it is Python's fault handler that writes the frame, and so after a crash.
+        message(r"xpu.__init__\.py., line \d+ in (device_count|is_available|_lazy_init)", possible("discovery-crash")),
         message(r"is not officially supported by PyTorch XPU", faint("legacy-gpu").given(Trait.ERROR)),
         message(r"Unsupported ZE_AFFINITY_MASK format|narrow device affinity mask", likely("affinity-mask")),
         # Before 2025.1 libsycl said no more than this of any error.

@@ -65,4 +65,6 @@ ERROR_LINES = (
     r"|Assertion \S+ failed|terminate called|core dumped|uncaught.exception|__cxa_throw|could not create a"
     r"|print_backtrace|invalid pointer|double free",
     r"(?-i:\b(error|Error|ERROR|FATAL)\b ?[:\]*!]|\bFAILED\b|level=ERROR|\[E\]|Traceback \(most|\bAborted\b)",
+    # People cut a traceback short, or paste its middle.
+    r"\.py., line \d+,? in \S|#\d+ 0x[0-9a-f]{6,} in ",
 )
