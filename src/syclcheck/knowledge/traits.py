@@ -119,9 +119,9 @@ SHOWN_BY = {
     Trait.SEVERAL_GPUS: r"\b(dual|two|2x|[2-8] ?x|multi).?(intel )?(arc|gpus?\b|[ab]\d\d)|tensor.parallel|xpu:[1-9]"
     r"|\bSYCL[1-9]\b|level_zero:\d,\d|split.mode|second (gpu|card)",
     # Not a bare "XPU" or "MKL", which the collect_env of every PyTorch has.
-    Trait.SYCL: r"sycl(\b|\d|_)|4sycl|level.?zero|libze_|ze_loader|(?-i:\bze[A-Z][a-z]+[A-Z]|zeInit)"
+    Trait.SYCL: r"sycl(\b|\d|_)|4sycl|CCL_(ERROR|WARN)|level.?zero|libze_|ze_loader|(?-i:\bze[A-Z][a-z]+[A-Z]|zeInit)"
     r"|\b(PI_ERROR|[UZ][RE]_RESULT)_|libur_"
-    r"|dpctl|\bdpnp|\bdpc\+\+|\bdpcpp|\bicpx\b|oneapi[/\\_-]|\boneAPI (device|error|20\d\d)"
+    r"|dpctl|\bdpnp|\bdpc\+\+|\bdpcpp|\bicpx\b|oneapi[/\\_-]|\boneAPI (device|error|driver|toolkit|20\d\d)|=oneapi\b"
     r"|intel.extension.for.pytorch|intel-ext-pt"
     r"|\bipex|\+xpu|torch[./\\]xpu|(c10|torch|_C\.)_xpu|xpu:\d|[=(]['\"]xpu['\"]|\bxpu-smi|triton.xpu"
     r"|backends[/\\]+intel|compute.runtime|OpenCL \d\.\d NEO|intel-opencl|libigdrcl",

@@ -63,9 +63,10 @@ def test_no_advice_is_for_another_system(read, system, foreign, message):
     ],
 )
 def test_a_bare_no_device_gives_causes_in_order_and_one_command(read, context, first_cause):
-    lead, *causes = read(context + NO_DEVICE).findings
-    assert {lead.check, causes[0].check} == {"devices-found", first_cause}
-    assert lead.confirm == "syclcheck probe"
+    findings = read(context + NO_DEVICE).findings
+    (doubt,) = (finding for finding in findings[:2] if finding.check == "devices-found")
+    causes = [finding for finding in findings if finding is not doubt]
+    assert (doubt.confirm, causes[0].check) == ("syclcheck probe", first_cause)
     assert all(cause.status == "info" and cause.summary.startswith("Possibly") for cause in causes)
 
 
@@ -162,6 +163,8 @@ def test_pytorchs_own_figures_tell_a_full_gpu_from_a_large_block(read, in_use, f
     [
         ('torch 2.9.0+xpu\n  File "/srv/train.py", line 12, in step', "unknown-error"),
         ('  File "/srv/lib/torch/xpu/__init__.py", line 70 in is_available', "discovery-crash"),
+        ("import dpnp\nImportError: libmkl_sycl_dft.so.5: cannot open shared object file", "missing-library"),
+        ("|CCL_ERROR| worker.cpp:1 start: it went wrong", "unknown-error"),
         ("    dpnp 0.18.0 depends on intel-sycl-rt==2025.1.1", "wheel-mismatch"),
         (f"$ SYCL_DEVICE_FILTER=hip ./a.out\n{NO_DEVICE}", "device-filter"),
     ],

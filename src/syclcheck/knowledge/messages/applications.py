@@ -66,8 +66,9 @@ ADAPTIVECPP = Maker(
         ),
         message(
             r"jit::compile: Encountered errors|Code object construction failed|could not (load|create) module",
-            possible("jit-failure").given(Trait.ADAPTIVECPP),
+            # It compiles with its own LLVM and the SDK that it was built against, not with the driver's compiler.
             possible("acpp-backend").given(Trait.ADAPTIVECPP),
+            faint("jit-failure").given(Trait.ADAPTIVECPP),
         ),
         message(r"what\(\): No matching device", Trait.NO_DEVICE),
     ),
@@ -102,13 +103,14 @@ ANY_PROGRAM = Maker(
             r"|(not|n.t) (support|have) .?(fp64|float64|double.precision)",
             possible("fp64"),
         ),
+        message(r"oneAPI (toolkit |environment )?is not (activated|initiali[sz]ed)", possible("runtime-not-found")),
         message(
             r"Make sure that ZES_ENABLE_SYSMAN=1|Can.t initialize Level Zero Sysman", possible("free-memory-query")
         ),
         message(
             r"\bno (SYCL|oneAPI|Intel|level.zero) (GPU )?(devices?|GPUs?|platforms?|drivers?)"
             r" (were |was )?(found|avail|detec)"
-            r"|Failed to initialize oneAPI",
+            r"|Failed to initialize oneAPI|no compatible (SYCL|oneAPI|level.zero) (driver|device)",
             Trait.NO_DEVICE,
         ),
     ),

@@ -10,7 +10,7 @@ from .message import Maker, faint, likely, message, possible
 
 _ABSENT = r"\.so[\d.]*.?:? (cannot open|=> not found|not found)"
 _DLL_ABSENT = r"\.dll\b ... not (be )?found|missing|NOT_FOUND"
-_OF_THE_RUNTIME = r"lib(sycl|svml|imf|intlc|irng|ur_loader|mkl_sycl\w*)"
+_OF_THE_RUNTIME = r"lib(sycl|svml|imf|intlc|irng|ur_loader)"
 _OF_OTHER_WHEELS = (
     r"lib(mkl_(core|intel|gnu|tbb|seq|rt|def|avx|vml)\w*"
     r"|dnnl|iomp5|ccl|pti\w*|mpi\w*|tbb\w*|onedal\w*|gomp|intel-ext-pt[\w-]*|DPCTL\w*|xpti\w*)"
@@ -19,6 +19,12 @@ _OF_OTHER_WHEELS = (
 SYCL_LIBRARIES = Maker(
     (
         message(_OF_THE_RUNTIME + _ABSENT, likely("runtime-not-found")),
+        # oneMKL comes with the toolkit, but for dpnp in wheels of its own.
+        message(
+            r"libmkl_sycl\w*" + _ABSENT,
+            likely("missing-library").given(Trait.DPCTL),
+            likely("runtime-not-found").unless(Trait.DPCTL),
+        ),
         message(
             r"(cannot|could not|unable to|failed to) (find|open|load|locate) ... libsycl|sycl\d\.dll",
             likely("runtime-not-found"),
