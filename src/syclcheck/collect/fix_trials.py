@@ -17,11 +17,12 @@ from ..model.physical import platform_of
 from ..model.runtime import Runtime
 from ..processes.worker_spec import WorkerSpec
 from ..worker.protocol import LIST_SYCL, NOTHING
+from .device_runner import DeviceRunner
 from .experiments.queue_kernel import as_a_program_would
 from .experiments.session import SyclSession
 from .hidden import by_identity
 from .listing import enumerate_devices, name_of
-from .runner import DeviceRunner, Runner
+from .runner import Runner
 
 NOT_LISTED = Failure("failed", "SYCL does not list the device")
 

@@ -1,18 +1,13 @@
-"""Runs tasks under the run's time limit, and keeps them off devices that have hung or are full."""
+"""Runs tasks under the run's time limit."""
 
 from __future__ import annotations
 
 import threading
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from msgspec.structs import replace
-
-from ..model.devices import Device
 from ..model.failure import Failure
-from ..model.physical import ids_of
-from ..model.results import Action, LibraryLoad
+from ..model.results import LibraryLoad
 from ..processes.supervisor import SLICE_SECONDS
 from ..processes.worker_spec import WorkerSpec
 from ..worker.protocol import LOAD, LoadRequest, Reply, Request, Task
@@ -20,7 +15,6 @@ from .pool import Worker, WorkerPool
 
 T = TypeVar("T")
 Progress = Callable[[str], None]
-HANGS_BEFORE_A_BACKEND_IS_LEFT_ALONE = 2
 
 
 class Runner:
@@ -29,6 +23,11 @@ class Runner:
         self.system = pool.system
         self.timeout = timeout
         self.progress = progress
+        self._locks: dict[str, threading.Lock] = {}
+
+    def lock_of(self, physical_id: str) -> threading.Lock:
+        """Whoever launches on that GPU holds it meanwhile."""
+        return self._locks.setdefault(physical_id, threading.Lock())
 
     def run(self, worker: Worker, task: Task[Request, Reply], request: Request, doing: str) -> Reply | Failure:
         self.progress(doing)
@@ -41,61 +40,6 @@ class Runner:
     def load_alone(self, spec: WorkerSpec, library: str) -> LibraryLoad:
         answer = self.run_alone(spec, LOAD, LoadRequest(library=library), f"load {library}")
         return LibraryLoad(library=library, failure=failure_in(answer))
-
-
-class DeviceGuard:
-    """Remembers which devices hung or were full, so that they cost one wait and are then left alone."""
-
-    def __init__(self) -> None:
-        self._hung: list[set[str]] = []
-        self._hangs_by_backend: Counter[str | None] = Counter()
-        self._busy: dict[str, Failure] = {}
-        self._not_full: set[str] = set()
-
-    def reason_to_skip(self, devices: Sequence[Device]) -> Failure | None:
-        backend_hangs = self._hangs_by_backend[devices[0].backend] >= HANGS_BEFORE_A_BACKEND_IS_LEFT_ALONE
-        if backend_hangs or any(hung <= _hardware(devices) for hung in self._hung):
-            return Failure("skipped", "an earlier experiment hung")
-        for device in devices:
-            if busy := self._busy.get(device.physical_id):
-                return Failure("busy", busy.message)
-        return None
-
-    def has_room(self, device: Device, action: Action) -> bool:
-        """SYCL gives no reason for a null pointer. The driver, asked first, says whether the device is full."""
-        return device.id in self._not_full and not action.startswith("driver")
-
-    def note(self, devices: Sequence[Device], action: Action, failure: Failure | None) -> None:
-        if action == "driver-launch" and len(devices) == 1 and (not failure or failure.is_fault):
-            self._not_full.add(devices[0].id)
-        if not failure:
-            return
-        if failure.kind == "busy" and len(devices) == 1:
-            self._busy[devices[0].physical_id] = failure
-        if failure.kind == "hung":
-            self._hung.append(_hardware(devices))
-            self._hangs_by_backend[devices[0].backend] += 1
-
-
-class DeviceRunner:
-    """For one line of experiments that follow each other."""
-
-    def __init__(self, runner: Runner) -> None:
-        self.runner = runner
-        self._guard = DeviceGuard()
-
-    def run(
-        self, worker: Worker, task: Task[Request, Reply], request: Request, action: Action, devices: Sequence[Device]
-    ) -> Reply | Failure:
-        if skip := self._guard.reason_to_skip(devices):
-            return skip
-        answer = self.runner.run(worker, task, request, f"{action} on {', '.join(ids_of(devices))}")
-        if any(device.is_gpu for device in devices):
-            worker.note_gpu_work()
-        if isinstance(answer, Failure) and answer.kind == "busy" and self._guard.has_room(devices[0], action):
-            answer = replace(answer, kind="failed")
-        self._guard.note(devices, action, failure_in(answer))
-        return answer
 
 
 def failure_in(answer: object) -> Failure | None:
@@ -122,7 +66,3 @@ def side_by_side(jobs: Iterable[Callable[[], T]]) -> list[T]:
     if faults:
         raise faults[0]
     return [results[place] for place in range(len(threads))]
-
-
-def _hardware(devices: Sequence[Device]) -> set[str]:
-    return {device.parent or device.id for device in devices}

@@ -52,11 +52,14 @@ def workers_environment(changes: Mapping[str, str | None] | None = None) -> dict
 
 
 def for_experiments(abi_number: int, environment: dict[str, str]) -> None:
-    """Elimination and the cache's own experiment show whether either of these changes the outcome."""
+    """Elimination and the cache's own experiment show whether any of these changes the outcome."""
     if abi := ABIS.get(abi_number):
         environment.setdefault(abi.trace_variable, "2")
     if environment.get(variables.PERSISTENT_CACHE) == "1":  # One build would answer for the next.
         environment[variables.PERSISTENT_CACHE] = "0"
+    # Like GPUs then share one compilation. Each worker's cache starts empty, so its first build is a real one.
+    if environment.get(variables.DRIVER_CACHE) == "0":
+        environment[variables.DRIVER_CACHE] = "1"
 
 
 def prepend(environment: dict[str, str], name: str, entries: Sequence[str]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import marshal
 import os
 import sys
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 def serve(first_task: Callable[[Nothing], object] | None = None) -> None:
     """`first_task` is answered without being asked for; see fast_start.py."""
+    gc.disable()  # A worker's life is short, and collections would only slow the import of pyopencl.
     requests = channel.connect()
     if sys.platform == "win32":
         exceptions.watch()

@@ -1,4 +1,4 @@
-from syclcheck.collect.runner import DeviceGuard
+from syclcheck.collect.device_runner import DeviceGuard
 from syclcheck.model.devices import Device
 from syclcheck.model.failure import Failure
 

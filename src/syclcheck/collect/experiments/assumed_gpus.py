@@ -19,7 +19,8 @@ PCI_ID = re.compile(r"(?:8086:)?(?:0x)?([0-9a-f]{4})")
 
 def replay_for(runner: Runner, spec: WorkerSpec, runtime: Runtime | None, names: Sequence[str]) -> Experiments:
     replayer = Replayer(runner, spec, runtime)
-    ocloc = replayer.load()
+    with runner.pool.worker(spec) as worker:
+        ocloc = replayer.load(worker)
     if not ocloc.ok:
         return Experiments(ocloc=ocloc)
     resolved = {name: _resolve(replayer, name) for name in names if not _is_ip_version(name)}

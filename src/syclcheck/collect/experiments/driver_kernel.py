@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 
 from ...knowledge import variables
 from ...knowledge.libraries import GPU_COMPILER, LEVEL_ZERO_DRIVER
@@ -16,9 +16,10 @@ from ...processes.output import LOG_BYTES_KEPT, last_lines
 from ...processes.worker_spec import WorkerSpec
 from ...system.files import contains
 from ...worker.protocol import DRIVER_BUILD, DRIVER_LAUNCH, DriverBuildRequest, DriverDevice, DriverLaunchRequest
+from ..device_runner import DeviceRunner
 from ..discovery import Inventory, spec_for_opencl_driver
 from ..pool import Worker
-from ..runner import DeviceRunner, Runner, failure_in
+from ..runner import Runner, failure_in
 from ..stand_ins import IDS, StandIns
 
 BACKENDS = ("opencl", "level_zero", "cuda")
@@ -40,16 +41,26 @@ def _who_can_share(device: Device) -> Hashable:
     return device.backend, device.driver_library, platform, device.selector is None
 
 
-def run(on_devices: DeviceRunner, spec: WorkerSpec, platform: Sequence[Device]) -> tuple[DriverRun, ...]:
+def run(
+    on_devices: DeviceRunner,
+    spec: WorkerSpec,
+    platform: Sequence[Device],
+    when_each_was_tried: Callable[[], None] = lambda: None,
+) -> tuple[DriverRun, ...]:
     """On each device alone, and then in one context with all that could be used."""
     devices, parts = [d for d in platform if not d.parent], [d for d in platform if d.parent]
-    if devices[0].backend == "opencl":
+    is_opencl = devices[0].backend == "opencl"
+    if is_opencl:
         spec = spec_for_opencl_driver(on_devices.runner.system, spec, devices[0].driver_library)
+    # Level Zero is tested meanwhile, from the first GPU on. So OpenCL starts at the other end.
+    in_turn = reversed(devices) if is_opencl and devices[0].is_gpu else devices
     with on_devices.runner.pool.worker(spec) as worker:
-        alone = [_in_context(on_devices, worker, [device]) for device in devices]
-        usable = [device for device, result in zip(devices, alone, strict=True) if _is_usable(result)]
+        by_id = {device.id: _in_context(on_devices, worker, [device]) for device in in_turn}
+        when_each_was_tried()
+        alone = tuple(by_id[device.id] for device in devices)
+        usable = [device for device in devices if _is_usable(by_id[device.id])]
         shared = usable if len(usable) != 1 else parts
-        return (*alone, _in_context(on_devices, worker, shared)) if shared else tuple(alone)
+        return (*alone, _in_context(on_devices, worker, shared)) if shared else alone
 
 
 def load_compilers(runner: Runner, found: Inventory, host: Host, runs: Sequence[DriverRun]) -> tuple[LibraryLoad, ...]:
@@ -77,7 +88,7 @@ def _in_context(on_devices: DeviceRunner, worker: Worker, context: Sequence[Devi
     launches = []
     for device in context:
         launch: DriverLaunchRequest = {**request, "device": _reference(device)}
-        failure = failure_in(on_devices.run(worker, DRIVER_LAUNCH, launch, "driver-launch", context))
+        failure = failure_in(on_devices.run(worker, DRIVER_LAUNCH, launch, "driver-launch", context, [device]))
         launches.append(Attempt(action="driver-launch", context=ids_of(context), targets=(device.id,), failure=failure))
     build = Attempt(action="driver-build", context=ids_of(context), build_log=last_lines(built["log"], LOG_BYTES_KEPT))
     return DriverRun(build=build, launches=tuple(launches))

@@ -24,8 +24,8 @@ class Replayer:
         abi = ABIS.get(runtime.abi) if runtime else None
         self._as_device_list = bool(abi and abi.ocloc_takes_device_list)
 
-    def load(self) -> Ocloc:
-        answer = self._runner.run_alone(self._spec, protocol.OCLOC_VERSION, protocol.NOTHING, "load ocloc")
+    def load(self, worker: Worker) -> Ocloc:
+        answer = self._runner.run(worker, protocol.OCLOC_VERSION, protocol.NOTHING, "load ocloc")
         return Ocloc(failure=answer) if isinstance(answer, Failure) else Ocloc(version=answer["text"])
 
     def ip_version_of(self, name: str) -> str | None:

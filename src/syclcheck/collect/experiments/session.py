@@ -19,9 +19,10 @@ from ...model.runtime import Runtime
 from ...processes.output import LOG_BYTES_KEPT, last_lines
 from ...worker import protocol
 from ...worker.protocol import Reply, Request, SyclDevice, Task
+from ..device_runner import DeviceRunner
 from ..listing import Enumeration
 from ..pool import Worker
-from ..runner import DeviceRunner, failure_in
+from ..runner import failure_in
 from ..stand_ins import StandIns, buildable_platforms
 
 Devices = Sequence[Device]
@@ -43,6 +44,7 @@ class SyclSession:
         self.runner = on_devices.runner
         self.runtime = runtime
         self.abi = ABIS[runtime.abi]
+        self.worker = enumeration.worker
         self.spec = enumeration.worker.spec
         self.devices = devices
         self.stand_ins = stand_ins
@@ -71,12 +73,13 @@ class SyclSession:
         """What two experiments both ask for is done once."""
         key = action, ids_of(context), repr(request)
         if key not in self._done:
-            answer = self._on_devices.run(self._enumeration_of(context[0]).worker, task, request, action, context)
+            usual = self._enumeration_of(context[0]).worker
+            answer = self._on_devices.run(usual, task, request, action, context, targets)
             failure, retry = failure_in(answer), None
             if failure and failure.is_fault and (other := self._other_adapter(context[0], action)):
                 # The other adapter gets its one try even on a device that has just hung.
                 with self._worker_under(other, context[0]) as worker:
-                    again = DeviceRunner(self.runner).run(worker, task, request, action, context)
+                    again = DeviceRunner(self.runner).run(worker, task, request, action, context, targets)
                 retry = AdapterRetry(variables=other, failure=failure_in(again))
             done = Attempt(
                 action=action, context=ids_of(context), targets=ids_of(targets), failure=failure, other_adapter=retry
@@ -92,7 +95,7 @@ class SyclSession:
 
     def _worker_under(self, changes: VariableChanges, device: Device) -> Worker:
         usual = self._enumeration_of(device).worker
-        usual.close()  # One worker at a time on a GPU.
+        usual.close()  # It would hold its share of the GPU meanwhile.
         return self.runner.pool.worker(usual.spec.with_variables(changes))
 
     def has_peer_access(self, pair: Devices) -> bool | None:
@@ -100,7 +103,7 @@ class SyclSession:
         if pair[0].backend == "opencl":
             return False
         request = protocol.ContextRequest(context=self.refer_to(pair))
-        answer = self.runner.run(self._enumeration.worker, protocol.PEER_ACCESS, request, "ask for peer access")
+        answer = self.runner.run(self.worker, protocol.PEER_ACCESS, request, "ask for peer access")
         return None if isinstance(answer, Failure) else answer["yes"]
 
     def in_context(self, action: Action, task: Task[protocol.ContextRequest, Reply], context: Devices) -> Attempt:
@@ -149,7 +152,7 @@ class SyclSession:
         return QueueLaunch(**asdict(attempt), own_bundle=own_bundle)
 
     def close(self) -> None:
-        self._enumeration.worker.close()
+        self.worker.close()
         if self.stand_ins:
             self.stand_ins.enumeration.worker.close()
 

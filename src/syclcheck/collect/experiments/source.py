@@ -19,7 +19,7 @@ def run(session: SyclSession, results: Experiments) -> Experiments:
     if not platforms:
         return results
     replayer = Replayer(session.runner, session.spec, session.runtime)
-    ocloc = replayer.load()
+    ocloc = replayer.load(session.worker)
     sources = tuple(_on_platform(session, replayer, gpus) for gpus in platforms) if ocloc.ok else ()
     return replace(results, ocloc=ocloc, sources=sources)
 
@@ -27,6 +27,9 @@ def run(session: SyclSession, results: Experiments) -> Experiments:
 def _on_platform(session: SyclSession, replayer: Replayer, gpus: Devices) -> SourceResult:
     # ocloc is told nothing of a GPU but its design, so one GPU of each is the control for its like.
     one_of_each = {design: same[0] for design, same in group_by(gpus, _design).items()}
+    are_alike = len(one_of_each) == 1 and len(gpus) > 1
+    if are_alike and (together := _build(session, gpus)).ok:  # ocloc got the very arguments of one GPU alone.
+        return SourceResult(alone=(), mixtures=(Mixture(together=together),))
     alone = {design: _build(session, [gpu]) for design, gpu in one_of_each.items()}
     refused = [gpu.ip_version for design, gpu in one_of_each.items() if alone[design].fault and gpu.ip_version]
     replays = replayer.each_alone(refused)
