@@ -16,7 +16,7 @@ SOURCE = PROJECT / "src/syclcheck"
 # A package may import those before it.
 LAYERS = (
     *("errors", "phrases", "kernels", "knowledge", "model", "worker", "processes", "system", "fast_start"),
-    *("collect", "advice", "checks", "pipeline", "privacy", "render", "report", "explain", "cli"),
+    *("collect", "advice", "checks", "conclusion", "pipeline", "privacy", "render", "report", "explain", "cli"),
     *("api", "__init__", "__main__"),
 )
 RUNS_THINGS = {"worker", "processes", "system", "collect"}

@@ -57,6 +57,7 @@ class Written(NamedTuple):
     text: str | None
     commands: tuple[str, ...]
     other_commands: tuple[str, ...]
+    lines_of_first: int | None  # None if there is no other way.
 
 
 class AdviceWriter:
@@ -73,7 +74,9 @@ class AdviceWriter:
         later = [line for lines in others for line in lines]
         text = "\n".join(line.text for line in (*first, *later))
         own = [line for line in first if not line.is_for_cmd]
-        return Written(text or None, _commands(own), _commands([*(line for line in first if line.is_for_cmd), *later]))
+        other_commands = _commands([*(line for line in first if line.is_for_cmd), *later])
+        lines_of_first = sum(line.text.count("\n") + 1 for line in first) if later else None
+        return Written(text or None, _commands(own), other_commands, lines_of_first)
 
     def lines(self, fix: Fix) -> list[Line]:
         lines = self._in_own_shell(fix)
@@ -220,6 +223,11 @@ class AdviceWriter:
             return self._command("pixi", "add", *_pixi_workspace(place), *requirements)
         options = ["--force-reinstall"] if again else []
         return self._command(tool, "install", "--prefix", place.prefix, "-c", "conda-forge", *options, *requirements)
+
+
+def without_mark(text: str) -> str:
+    """For where a heading says that it was tried."""
+    return text.replace(f"\n{TRIED}", "").replace(f" {TRIED}", "")
 
 
 def _commands(lines: Sequence[Line]) -> tuple[str, ...]:

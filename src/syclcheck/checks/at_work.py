@@ -40,7 +40,7 @@ OUT_OF_MEMORY = Check(
 )
 GPU_PAGE_FAULT = Check(
     id="gpu-page-fault",
-    title="A kernel touched memory that it may not",
+    title="The program touched GPU memory that it may not",
     symptom="'Segmentation fault from GPU', 'Memory access fault by GPU', or 'Engine memory CAT error' in dmesg.",
     cause="Usually a bug in the program: an index out of range, a host pointer, or an atomic on host memory.",
     fix="Update the program and the GPU's driver. If the fault stays, send the error to the program's makers.",

@@ -36,14 +36,14 @@ def igpu_dgpu(scope: Scope) -> Iterator[Verdict]:
     if not cards or not integrated:
         return
     default = _default_device(scope)
-    picks = f" The default selector picks {default.label}." if default else ""
-    summary = f"An integrated and a discrete GPU are both visible.{picks}"
+    picks = f" By default, programs get {default.label}." if default else ""
+    summary = f"Both a graphics card and the processor's own graphics are visible.{picks}"
     yield Verdict("note", summary, fixes=_choosing(cards), devices=ids_of([*cards, *integrated]))
 
 
 def _choosing(cards: list[Device]) -> list[Fix]:
     only_cards = _selector_for(cards)
-    return [fix("For the discrete card alone:", SetVariable(SELECTOR, only_cards))] if only_cards else []
+    return [fix("To use the card alone:", SetVariable(SELECTOR, only_cards))] if only_cards else []
 
 
 def _selector_for(cards: list[Device]) -> str | None:
@@ -67,9 +67,9 @@ def opencl_fallback(scope: Scope) -> Iterator[Verdict]:
     if not default or not default.is_intel_gpu:
         return
     if default.backend != "opencl":
-        yield Verdict("pass", f"The default selector picks {default.label}.", devices=[default.id])
+        yield Verdict("pass", f"By default, programs get {default.label}.", devices=[default.id])
         return
-    summary = f"The default selector picks the GPU through OpenCL ({default.id}), not Level Zero."
+    summary = f"Programs get the GPU through OpenCL ({default.id}), and not through its main driver, Level Zero."
     fixes = [fix("If your program needs Level Zero:", SetVariable(SELECTOR, "level_zero:*"))]
     hidden = [device for device in scope.hidden if device.backend == "level_zero"]
     if not hidden:
@@ -154,7 +154,7 @@ IGPU_DGPU = Check(
     id="igpu-dgpu",
     title="An integrated and a discrete GPU are visible together",
     symptom="'could not create an engine', INVALID_DEVICE or error -999 on one of the two; work lands on the iGPU.",
-    cause="Programs assume equal GPUs in one context. The iGPU can come first, and reports the most memory.",
+    cause="Programs assume that their GPUs are alike. The integrated one can come first, and reports the most memory.",
     fix=f"Set {SELECTOR}=level_zero:N to the card; `syclcheck list` shows N.",
     links=github("pytorch/pytorch#143914", "intel/llvm#10982"),
     on_machine=igpu_dgpu,
@@ -165,7 +165,7 @@ OPENCL_FALLBACK = Check(
     id="opencl-fallback",
     title="The program runs on OpenCL where it expects Level Zero",
     symptom="'Experimental P2P feature is not implemented for OpenCL adapter', or crashes with GPU-aware MPI.",
-    cause="Level Zero is missing or hidden, so the default selector took the GPU's OpenCL side.",
+    cause="Level Zero, the main driver of Intel's GPUs, is missing or hidden, so SYCL took their OpenCL driver.",
     fix=f"Run `syclcheck probe --select no-level-zero` to see why Level Zero is missing. Then set "
     f"{SELECTOR}='level_zero:*'.",
     links=github("ggml-org/llama.cpp#27168"),
@@ -176,7 +176,7 @@ FP64 = Check(
     id="fp64",
     title="The GPU has no double precision",
     symptom="'Required aspect fp64 is not supported on the device' or 'Double type is not supported'.",
-    cause="Arc A-series cards and Gen12 integrated graphics have no fp64.",
+    cause="Arc A-series cards and Gen12 integrated graphics cannot compute in float64.",
     fix="Use float32. Emulation is experimental, and has hung GPUs.",
     links=github("intel/torch-xpu-ops#1742"),
     on_machine=fp64,
@@ -202,7 +202,7 @@ PERSISTENT_CACHE = Check(
     advice=always(SetVariable(variables.PERSISTENT_CACHE, None)),
     title="SYCL_CACHE_PERSISTENT=1 crashes the first build",
     symptom="SIGSEGV in getSortedImages at the first kernel, even with an empty cache.",
-    cause="The cache sorts device images by their first kernel's name, and some images have no kernel.",
+    cause="It is a bug in the SYCL runtime's cache of compiled code, which some programs meet.",
     fix="Unset SYCL_CACHE_PERSISTENT.",
     links=github("intel/llvm#22853"),
     project=LLVM,
@@ -216,7 +216,7 @@ FREE_MEMORY_QUERY = Check(
     advice=always(SetVariable("ZES_ENABLE_SYSMAN", "1"), "If that does not help, update the GPU's driver."),
     title="The free-memory query is not supported",
     symptom="'does not have the ext_intel_free_memory aspect'. In llama.cpp it is a warning, and seldom the fault.",
-    cause="Sysman is off, or the GPU is integrated and reports no memory modules.",
+    cause="The driver's monitoring part (Sysman) is off, or the GPU is integrated and reports no memory.",
     fix="Set ZES_ENABLE_SYSMAN=1, or update the driver to 26.18 or later.",
     links=github("intel/torch-xpu-ops#1384"),
     confirm="ZES_ENABLE_SYSMAN=1 syclcheck probe --expect ext_intel_free_memory",

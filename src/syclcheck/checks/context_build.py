@@ -18,10 +18,10 @@ from .controls import MAY_BE_OURS, inconclusive, on_other_adapter
 from .environment import ENVIRONMENT
 from .problems import broken, unshared
 from .scope import Scope
-from .wording import what_happened
+from .wording import each_once, what_happened
 
 LOG_LINES_SHOWN = 3
-REINSTALL_RUNTIME = "Reinstall or upgrade the runtime, with all its packages from one release."
+REINSTALL_RUNTIME = "Reinstall or upgrade the SYCL runtime, with all its packages from one release."
 VERBS = {"crashed": "crashes", "hung": "hangs", "wrong": "gives wrong numbers", "failed": "fails"}
 # An attempt with its fault.
 Fault = tuple[Attempt, Failure]
@@ -86,7 +86,7 @@ def _grouped(scope: Scope, faults: Sequence[Fault]) -> list[list[Fault]]:
 def _drivers_fault(scope: Scope, faults: list[Fault]) -> Verdict:
     (first, failure), ids = faults[0], _subjects(faults)
     devices = [scope.device(device_id) for device_id in ids]
-    where = listed(device.label for device in devices) + (" in a shared context, though not alone" * first.is_shared)
+    where = each_once(devices) + (" when they are used together, though not alone" * first.is_shared)
     by_words = group_by(faults, lambda fault: what_happened(fault[1]))
     evidence = [f"{listed(_subjects(same))}: {words}" for words, same in by_words.items()]
     if failure.kind == "failed":
@@ -94,7 +94,7 @@ def _drivers_fault(scope: Scope, faults: list[Fault]) -> Verdict:
     is_intels = devices[0].is_intel_gpu and not devices[0].is_third_party
     verdict = Verdict(
         "broken",
-        f"The driver {VERBS[failure.kind]} on {where}, with no SYCL involved.",
+        f"The driver {VERBS[failure.kind]} on {where}, even in a test that leaves SYCL out.",
         evidence,
         devices=ids,
         project=COMPUTE_RUNTIME if is_intels else f"the makers of {devices[0].platform}",
@@ -113,8 +113,9 @@ def _sycls_fault(scope: Scope, faults: list[Fault], through_sycl: Sequence[Attem
     (first, failure), ids = faults[0], _subjects(faults)
     on_drivers = attempts_in(scope.experiments.driver_runs)
     driver_works = any(attempt.ok and attempt.targets == (ids[0],) for attempt in on_drivers)
-    where = listed(ids) + " in a shared context" * first.is_shared + ", where the driver alone works" * driver_works
-    advice = "Upgrade the runtime, or use a context of one device." if first.is_shared else REINSTALL_RUNTIME
+    where = scope.named(ids) + " when they are used together" * first.is_shared
+    where += ", though the driver by itself works" * driver_works
+    advice = "Upgrade the SYCL runtime, or use one device at a time." if first.is_shared else REINSTALL_RUNTIME
     verdict = Verdict(
         "broken",
         f"SYCL {VERBS[failure.kind]} on {where}.",
@@ -151,15 +152,13 @@ def _not_tried(attempts: Sequence[Attempt], blamed: Collection[str]) -> list[Ver
 def _verified(attempts: Sequence[Attempt], troubled: Collection[str]) -> Iterator[Verdict]:
     worked = group_by((attempt for attempt in attempts if attempt.ok), lambda attempt: attempt.action)
     if copied := [attempt.context[0] for attempt in worked.get("round-trip", [])]:
-        summary = (
-            f"No kernel ran on {listed(copied)}, as syclcheck can ship none for it. Copies to it and back are right."
-        )
+        summary = f"No kernel ran on {listed(copied)}, for which syclcheck has none. Copies to it and back are right."
         yield Verdict("note", summary, devices=copied)
     queued = [launch.targets[0] for launch in worked.get("queue-launch", [])]
     launched = [*(launch.targets[0] for launch in worked.get("driver-launch", [])), *queued]
     if verified := [device for device in launched if device not in troubled]:
         note = f"Also from a SYCL queue on {listed(queued)}." if queued else "It was not launched from a SYCL queue."
-        summary = f"The kernel builds, launches and gives right numbers on {listed(verified)}."
+        summary = f"The test kernel builds, runs and gives right numbers on {listed(verified)}."
         yield Verdict("pass", summary, [note], devices=verified)
 
 
@@ -179,10 +178,10 @@ def _cannot_take_the_kernel(scope: Scope) -> Iterator[Verdict]:
 
 CONTEXT_BUILD = Check(
     id="context-build",
-    title="A kernel does not build, launch or give right numbers on some device",
+    title="A small test program does not build, run or give right numbers on a device",
     symptom="Devices are listed, but programs crash, hang or compute nonsense on them.",
-    cause="The driver or its compiler is broken for this device, or for devices that share a context.",
-    fix="Update or reinstall the device's driver. If that does not help, file the output of `syclcheck report`.",
+    cause="The driver or its compiler is broken for this device, or for devices that are used together.",
+    fix="Update or reinstall the device's driver. If that does not help, attach `syclcheck report` to an issue.",
     experiments=(Experiment.KERNEL,),
     on_machine=context_build,
 )
@@ -191,10 +190,8 @@ JIT_FAILURE = Check(
     id="jit-failure",
     title="The driver's compiler rejects the program",
     symptom="BUILD_PROGRAM_FAILURE, 'Unexpected pattern!' or 'InvalidBuiltinSetName' at the first kernel.",
-    cause=(
-        "Usually a driver older than the compiler. 'The program was built for 1 devices' is only the log's heading."
-    ),
-    fix="Update the GPU driver and IGC.",
+    cause=("The driver compiles a program's GPU code as it starts, and is usually too old for that program."),
+    fix="Update the GPU driver together with its compiler, IGC.",
     fix_on_windows="Update the graphics driver.",
     links=github("uxlfoundation/oneDPL#400"),
     project=COMPUTE_RUNTIME,

@@ -15,7 +15,7 @@ from .problems import broken
 from .scope import Scope
 from .wording import what_happened
 
-NOT_TESTED = Verdict("skip", "SYCL was not tested: no runtime that syclcheck can drive.")
+NOT_TESTED = Verdict("skip", "SYCL was not tested, as there is no runtime that syclcheck supports.")
 MAY_BE_OURS = (
     "If your own programs run on this device, report this to syclcheck. On Linux, `probe --compile` gives a second "
     "opinion."
@@ -59,11 +59,13 @@ def failed_control(scope: Scope, control: Attempt) -> Verdict:
         return inconclusive(busy[0], control.context)
     if not control.failure.is_fault:
         return inconclusive(control.failure, control.context)
-    summary = f"The control on {control.context[0]} alone {what_happened(control.failure)}"
+    summary = f"Even on {scope.named(control.context[:1])} alone, the test {what_happened(control.failure)}"
     verdict = Verdict("broken", summary, devices=control.context, about=broken(control.context))
     drivers_faults = [failure for failure in below if failure.is_fault and failure.kind != "wrong"]
     if drivers_faults and not scope.works(control.context[0]):
-        evidence = [f"With no SYCL involved, the driver {what_happened(failure)}" for failure in drivers_faults]
+        evidence = [
+            f"In a test that leaves SYCL out, the driver {what_happened(failure)}" for failure in drivers_faults
+        ]
         return replace(verdict, evidence=evidence, fixes=[fix("Update or reinstall the device's driver.")])
     # The driver works, so the fault may be in syclcheck's own binding. A binding does not hang, though.
     if not scope.binding_is_proven and control.failure.kind != "hung":
@@ -71,7 +73,7 @@ def failed_control(scope: Scope, control: Attempt) -> Verdict:
     return replace(verdict, claim="latent") if scope.works(control.context[0]) else verdict
 
 
-def nothing_to_test(scope: Scope, needs: str = "two devices on one platform") -> Verdict:
+def nothing_to_test(scope: Scope, needs: str = "two devices on the same driver") -> Verdict:
     if not scope.tests_sycl:
         return NOT_TESTED
     if not scope.devices:

@@ -14,7 +14,7 @@ from .check import Check, Verdict
 from .goals import bad_outcome
 from .problems import LISTING_DIED, NO_DEVICE, RUNTIME_UNUSABLE, Problem, unloadable
 from .scope import Scope
-from .wording import what_happened
+from .wording import each_once, what_happened
 
 KIND_NAMES = {"gpu": "the GPU", "cpu": "the CPU", "accelerator": "the accelerator"}
 
@@ -47,10 +47,10 @@ def _culprit(scope: Scope, search: Elimination) -> Verdict:
     names = capitalised(listed(_named(scope, change) for change in search.cure))
     is_one = len(search.cure) == 1
     if search.mended:
-        effect = f"{'breaks' if is_one else 'break'} {listed(scope.device(each).label for each in search.mended)}"
+        effect = f"{'breaks' if is_one else 'break'} {each_once(map(scope.device, search.mended))}"
         symptom = f"As things are, the test {what_happened(scope.outcomes[search.mended[0]])}"
     else:
-        kinds = listed(_in_words(scope, kind) for kind in search.goal.listed) or "devices at all"
+        kinds = listed(_in_words(scope, kind) for kind in search.goal.listed) or "any device at all"
         effect = f"{'keeps' if is_one else 'keep'} SYCL from listing {kinds}"
         failure = scope.listing.failure if scope.listing else None
         symptom = f"As things are, SYCL {what_happened(failure)}" if failure else ""
@@ -104,7 +104,7 @@ ENVIRONMENT = Check(
     title="Something in the environment breaks a device",
     symptom="A program works in one shell, job or user's account, and fails or finds no GPU in another.",
     cause="A variable, a library folder, a preloaded library, an OpenCL driver or an adapter gets in the way.",
-    fix="Run `syclcheck probe` in the shell where the program fails. It finds the culprit by elimination.",
+    fix="Run `syclcheck probe` in the shell where the program fails. It takes things away until the device works.",
     experiments_if_named=(Experiment.KERNEL,),
     on_machine=environment,
 )

@@ -17,6 +17,7 @@ from .check import Check, Verdict
 from .environment import ENVIRONMENT
 from .scope import Concluded, Scope
 from .setup.runtime import RUNTIME_NOT_FOUND
+from .wording import each_once
 
 
 def expectations(scope: Scope) -> Iterator[Verdict]:
@@ -56,7 +57,7 @@ def _too_few(scope: Scope, wanted: Expectation) -> Verdict | None:
     with_qualities = f" with {listed(quality.text for quality in qualities)}" if qualities else ""
     shortfalls = {device.label: needs.shortfalls(scope, device) for device in needs.candidates(scope, wanted)}
     found = [f"{label} {listed(lacks)}." for label, lacks in shortfalls.items() if lacks]
-    found = found or [f"SYCL lists {listed(device.label for device in scope.devices) or 'no device'}."]
+    found = found or [f"SYCL lists {each_once(scope.devices) or 'no device'}."]
     return _unmet(f"Expected {wanted.text}{with_qualities}; found {count}.", found, _causes(scope, wanted))
 
 
@@ -87,7 +88,7 @@ EXPECTATIONS = Check(
     id="expectations",
     title="The machine lacks what --expect asks for",
     symptom="A job runs on the CPU, or on fewer GPUs than it should, and nobody notices.",
-    cause="A device is missing or hidden, or lacks an aspect, memory or a version that the job needs.",
-    fix="Run the job on another machine, or mend this one.",
+    cause="A device is missing or hidden, or lacks a feature, memory or a version that the job needs.",
+    fix="Run the job on a machine that has what it needs, or change --expect.",
     on_machine=expectations,
 )

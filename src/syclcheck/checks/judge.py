@@ -14,7 +14,7 @@ from ..model.fact import Fact
 from ..model.findings import PROBLEM_STATUSES, WORST_FIRST, Finding, Status
 from ..model.snapshot import Snapshot
 from ..phrases import listed
-from . import goals, order
+from . import goals, one_gpu, order
 from .check import Check, Verdict
 from .grading import Policy
 from .problems import LISTING_DIED, NO_DEVICE, Kind, Problem, broken
@@ -52,8 +52,9 @@ def judge(snapshot: Snapshot, selection: Selection) -> tuple[Finding, ...]:
 def remedies_to_try(snapshot: Snapshot, selection: Selection) -> list[list[Remedy]]:
     """For each problem that has any."""
     (scope,) = scopes(snapshot, selection.expectations)
-    verdicts = [concluded.verdict for concluded in _Judgement(scope, selection).verdicts()]
-    return [goals.remedies_of(scope, verdict) for verdict in verdicts if verdict.remedies]
+    concluded = _Judgement(scope, selection).verdicts()
+    proposed = [goals.remedies_of(scope, each.verdict) for each in concluded if each.verdict.remedies]
+    return [*proposed, *filter(None, [one_gpu.remedies(scope, concluded)])]
 
 
 def goal_for_elimination(snapshot: Snapshot, selection: Selection) -> Goal | None:
@@ -166,6 +167,7 @@ def _finding(scope: Scope, concluded: Concluded, waiver: str | None, writer: Adv
         summary=verdict.summary,
         evidence=tuple(dict.fromkeys(filter(None, verdict.evidence))),
         fix=advice.text,
+        lines_of_first_fix=advice.lines_of_first,
         commands=advice.commands,
         fix_tried=_fix_tried(scope, verdict),
         other_commands=advice.other_commands,

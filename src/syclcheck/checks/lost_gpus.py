@@ -80,7 +80,7 @@ def find_lost_of_others(
         if not runtime or not runtime.has_adapter(vendor.backend) or any(d.backend == vendor.backend for d in known):
             continue
         cards = _cards(device for device in (*known, *driver_only) if device.is_gpu and device.vendor_id == vendor_id)
-        listed = [LostGpu(c.id, _label(c), None, True, False, vendor_id=vendor_id, in_a_driver=True) for c in cards]
+        listed = [LostGpu(c.id, c.label, None, True, False, vendor_id=vendor_id, in_a_driver=True) for c in cards]
         lost += listed or [_of_another_maker(host, gpu) for gpu in host.gpus if gpu.vendor_id == vendor_id]
     return lost
 
@@ -108,17 +108,10 @@ def _by_the_drivers_word(
     # An old driver's OpenCL devices have nothing to be joined by, so they are matched by count.
     anonymous = [card for card in others if not card.uuid and not card.pci_address][: len(level_zero)]
     return [
-        LostGpu(
-            card.id, _label(card), card.family, bool(card.is_discrete), card_of(card) in in_opencl, in_a_driver=True
-        )
+        LostGpu(card.id, card.label, card.family, bool(card.is_discrete), card_of(card) in in_opencl, in_a_driver=True)
         for card in others
         if card not in anonymous
     ]
-
-
-def _label(card: Device) -> str:
-    """An id that is no selector would mean nothing to the reader."""
-    return card.label if card.selector else (card.name or card.id).strip()
 
 
 def _cards(devices: Iterable[Device]) -> list[Device]:

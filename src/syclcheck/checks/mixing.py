@@ -24,13 +24,13 @@ def foreign_parts(libsycl: str, loaded: Iterable[str]) -> list[str]:
 
 def mixed(scope: Scope, libsycl: str, foreign: list[str]) -> Verdict:
     remedy = _parting_them(scope, foreign)
-    culprit = next(iter(remedy), "The loader")
+    culprit = next(iter(remedy), "The search for libraries")
     folder, name, setvars = folder_of(foreign[0]), file_name(foreign[0]), scope.host.conventions.setvars
     return Verdict(
         "broken",
-        f"{culprit} gives libsycl the {name} of another install, in {folder}.",
+        f"{culprit} mixes two SYCL runtimes: this one gets the {name} of another, in {folder}.",
         [libsycl, *foreign],
-        [fix(f"A wheel or conda runtime needs no {setvars}: use a shell where it was not run.")],
+        [fix(f"A runtime from pip or conda needs no {setvars}: use a shell where it was not run.")],
         remedies=[remedy] if remedy else [],
     )
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ..errors import BadInput, suggestion
+from ..model.findings import NAMES_WITHOUT_CONDA
 from . import at_work, capabilities, context_build, environment, expectations, unexplained
 from .application import device_images, global_queue, packages, runs, triton, visual_cpp
 from .check import Check
@@ -124,6 +125,17 @@ FOR_AN_APPLICATION = (
     *(triton.TRITON_BUILD_DEPS, PACKAGE_RUN),
 )
 BY_ID = {check.id: check for check in ALL}
+BY_NAME = BY_ID | {name: BY_ID[check_id] for check_id, name in NAMES_WITHOUT_CONDA.items()}
+# A program that uses one GPU meets none of these.
+OF_SEVERAL_GPUS = (
+    shared_context.MULTI_GPU_CONTEXT_REGRESSION,
+    device0.DEVICE0_ONLY_BUILD,
+    link.LINK_DUPLICATE_DEVICES,
+    buffer.MULTI_GPU_BUFFER,
+    peer_copy.PEER_COPY,
+    ocloc.OCLOC_MIXED_GPUS,
+)
+WRONG_BUILD = packages.WRONG_TORCH_WHEEL
 
 # The checks that options stand for: --assume-gpus, --peer-copy and `app --run`.
 REPLAYABLE = (ocloc.OCLOC_TOO_OLD, ocloc.OCLOC_MIXED_GPUS)
@@ -135,7 +147,8 @@ def named(ids: Iterable[str], where: str) -> list[Check]:
     """`where` says in an error where the user named them."""
     wanted = list(ids)
     for check_id in wanted:
-        if check_id not in BY_ID:
+        if check_id not in BY_NAME:
             hint = suggestion(check_id, BY_ID) or " `syclcheck explain` lists them."
             raise BadInput(f"{where}: there is no check '{check_id}'.{hint}")
-    return [check for check in ALL if check.id in wanted]
+    chosen = [BY_NAME[name] for name in wanted]
+    return [check for check in ALL if check in chosen]

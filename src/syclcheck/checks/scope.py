@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from ..knowledge import variables
@@ -17,6 +17,7 @@ from ..model.results import LibraryLoad, VariableChanges
 from ..model.runtime import MissingLibrary
 from ..model.snapshot import RuntimeFacts, Snapshot
 from ..model.versions import version_numbers
+from ..phrases import listed
 from .check import Verdict
 from .lost_gpus import find_lost_gpus, find_lost_of_others
 
@@ -72,6 +73,9 @@ class Scope:
 
     def device(self, device_id: str) -> Device:
         return next(device for device in (*self.seen_by_any, *self.stand_ins) if device.id == device_id)
+
+    def named(self, device_ids: Iterable[str]) -> str:
+        return listed(self.device(device_id).short_label for device_id in device_ids)
 
     def works(self, device_id: str) -> bool:
         return device_id in self.outcomes and not self.outcomes[device_id]

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from ..model.devices import Device
 from ..model.failure import Failure
+from ..model.physical import group_by
 from ..model.results import Outcome
 from ..phrases import listed
 
@@ -14,6 +15,11 @@ LINES_QUOTED = 6
 
 def device_names(devices: Iterable[Device]) -> str:
     return listed(device.name or device.id for device in devices)
+
+
+def each_once(devices: Iterable[Device]) -> str:
+    """A GPU that two backends show is named by the first."""
+    return listed(same[0].label for same in group_by(devices, lambda device: device.physical_id).values())
 
 
 def first_words(message: str) -> str:

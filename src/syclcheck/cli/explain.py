@@ -31,8 +31,8 @@ def explain(subject: str | None, format_name: str, verbose: bool) -> None:
         _list_checks()
         return
     subject = "-" if subject is None else subject
-    if subject in order.BY_ID and not os.path.isfile(subject):
-        _describe(order.BY_ID[subject], format_name)
+    if subject in order.BY_NAME and not os.path.isfile(subject):
+        _describe(order.BY_NAME[subject], format_name)
         return
     if subject != "-" and not os.path.exists(subject):
         raise BadInput(f"'{subject}' is neither a file nor a check.{suggestion(subject, order.BY_ID)}")

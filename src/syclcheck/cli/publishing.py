@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..conclusion.concluding import with_conclusion
 from ..errors import BadInput
 from ..model.report import Report
 from ..render import machine_readable
@@ -52,9 +53,9 @@ def as_text(
         from ..render import markdown
 
         return markdown.render(report) if format_name == "markdown" else markdown.verbose_listing(report) + "\n"
-    from ..render import device_tables, terminal
+    from ..render import answer, device_tables
 
-    draw = device_tables.listing if report.command in ("list", "explain") else terminal.verdicts
+    draw = device_tables.listing if report.command in ("list", "explain") else answer.answer
     return streams.drawn(lambda width: draw(report, width, verbose), on_stdout)
 
 
@@ -64,6 +65,8 @@ def show(report: Report, format_name: str, verbose: bool = False, fail_on: str =
 
 
 def conclude(report: Report, format_name: str, wanted: Sequence[Destination], fail_on: str, verbose: bool) -> None:
+    if fail_on == "warn":
+        report = with_conclusion(report, fail_on)
     show(report, format_name, verbose, fail_on)
     for destination in wanted:
         _write(report, destination, fail_on)

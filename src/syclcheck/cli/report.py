@@ -100,8 +100,11 @@ def _zipped(made: Report) -> bytes:
 def _next_steps(made: Report, path: str, format_name: str) -> Iterator[str]:
     from ..render import summary
 
-    yield f"Wrote {path} ({'redacted' if made.redacted else 'not redacted'}): {summary.verdict(made)}"
+    yield f"Wrote {path} ({'redacted' if made.redacted else 'not redacted'}). Nothing was uploaded."
+    yield summary.conclusion_in(made).summary
     if projects := dict.fromkeys(finding.project for finding in made.findings if finding.project):
         yield f"The evidence points to {', '.join(projects)}."
+    if known := next((finding.links[0] for finding in made.findings if finding.counts and finding.links), None):
+        yield f"See first whether this is the same problem: {known}"
     if format_name == "zip":
-        yield "Paste its summary.md into the issue, and attach the zip."
+        yield "To report it, paste the zip's summary.md into an issue, and attach the zip."

@@ -77,7 +77,8 @@ def drawn(draw: Callable[[int], Iterable[RenderableType]], for_stdout: bool = Tr
     with _writing_to(sys.stdout), console.capture() as capture:  # rich flushes the stream even so.
         for part in draw(console.width):
             console.print(part, crop=False, soft_wrap=getattr(part, "no_wrap", False) or False)
-    return "".join(f"{line.rstrip()}\n" for line in capture.get().rstrip().split("\n"))
+    text = "".join(f"{line.rstrip()}\n" for line in capture.get().rstrip().split("\n"))
+    return text.replace("\n\n\n", "\n\n")
 
 
 @contextmanager

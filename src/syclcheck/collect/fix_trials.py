@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ..model.cure import DeviceKind, Goal
 from ..model.devices import Device
 from ..model.failure import Failure
-from ..model.physical import platform_of
+from ..model.physical import ids_of, platform_of
 from ..model.runtime import Runtime
 from ..processes.worker_spec import WorkerSpec
 from ..worker.protocol import LIST_SYCL, NOTHING
@@ -37,7 +37,7 @@ class FixTrial:
         self._runner, self._runtime, self._visible = runner, runtime, visible
 
     def run(self, spec: WorkerSpec, goal: Goal) -> Sighting:
-        return self._launch(spec, goal.working) if goal.working else self._list(spec, goal.listed)
+        return self._launch(spec, goal) if goal.working else self._list(spec, goal.listed)
 
     def _list(self, spec: WorkerSpec, kinds: Sequence[DeviceKind]) -> Sighting:
         answer = self._runner.run_alone(spec, LIST_SYCL, NOTHING, "list devices")
@@ -55,18 +55,19 @@ class FixTrial:
         platforms = {platform_of(device) for device in self._visible if device.id in device_ids}
         return [device for device in self._visible if platform_of(device) in platforms]
 
-    def _launch(self, spec: WorkerSpec, device_ids: Sequence[str]) -> Sighting:
+    def _launch(self, spec: WorkerSpec, goal: Goal) -> Sighting:
+        needed = goal.working if goal.alone else ids_of(self._on_the_platforms_of(goal.working))
         enumeration = enumerate_devices(self._runner, spec)
         now = by_identity(enumeration.devices)
         twins = {device.id: now[key] for key, device in by_identity(self._visible).items() if key in now}
         with enumeration.worker:
-            if any(device.id not in twins for device in self._on_the_platforms_of(device_ids)):
+            if any(device not in twins for device in needed):
                 return Sighting(enumeration.listing.names, enumeration.listing.failure or NOT_LISTED)
             on_devices = DeviceRunner(self._runner)
             session = SyclSession(
                 on_devices, self._runtime, enumeration, enumeration.devices, tries_other_adapter=False
             )
-            failures = (as_a_program_would(session, twins[each], [*twins.values()]) for each in device_ids)
+            failures = (as_a_program_would(session, twins[each], [*twins.values()]) for each in goal.working)
             return Sighting(enumeration.listing.names, next(filter(None, failures), None))
 
 

@@ -27,7 +27,8 @@ PROBE = "syclcheck probe"
 
 def reported(check: Check) -> str:
     """The pattern of a problem in syclcheck's own output."""
-    return rf"(?-i:FAIL|WARN)\W{{0,2}} {check.id}:"
+    names = "|".join(name for name, named in order.BY_NAME.items() if named is check)
+    return rf"(?-i:FAIL|WARN)\W{{0,2}} (?:{names}):"
 
 
 def findings_for(snapshot: Snapshot) -> list[Finding]:
@@ -138,6 +139,7 @@ def _finding(
         summary=summary,
         evidence=tuple(evidence),
         fix=advice.text,
+        lines_of_first_fix=advice.lines_of_first,
         commands=advice.commands,
         other_commands=advice.other_commands,
         affects=check.affects,

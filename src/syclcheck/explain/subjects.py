@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..checks import order
 from ..checks.check import Check
+from ..conclusion.concluding import with_conclusion
 from ..errors import BadInput
 from ..model.document import report_of
 from ..model.findings import Finding
@@ -27,7 +28,7 @@ def explain_file(path: str) -> Report:
             return saved[0].report
         snapshot = _read(files[0]) if len(files) == 1 else Snapshot()
     if snapshot.pasted and (findings := answer.findings_for(snapshot)):
-        return report_of(snapshot, findings, "explain")
+        return with_conclusion(report_of(snapshot, findings, "explain"))
     if given.is_archive:
         raise reading.no_report(given)
     raise _nothing_recognised(given.name, snapshot.pasted.error_line if snapshot.pasted else None)
@@ -48,7 +49,7 @@ def describe_check(check: Check) -> Report:
     finding = Finding(
         check=check.id, status="info", summary=check.title, evidence=evidence, fix=check.fix, links=check.links
     )
-    return report_of(Snapshot(), [finding], "explain")
+    return with_conclusion(report_of(Snapshot(), [finding], "explain"))
 
 
 def _read(file: source.Source) -> Snapshot:

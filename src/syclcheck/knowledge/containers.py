@@ -21,8 +21,8 @@ JOINING_A_GROUP = {
     "Podman": "Start the container with --group-add {gid}.",
     "Kubernetes": "Add {gid} to supplementalGroups in the pod's securityContext.",
     "Apptainer": "Apptainer cannot add groups. Join the group {gid} on the host, and log in there again.",
-    FLATPAK: "Outside the sandbox, join the group of the GPU's node, which is usually render, and log in again.",
+    FLATPAK: "Outside the sandbox, join the group of the GPU's device file, which is usually render, and log in again.",
 }
 # containers/podman#10166
-ROOTLESS_PODMAN = "Join the node's group on the host, then start the container with crun and --group-add keep-groups."
-UNMAPPED_GROUP = "The node's group is not mapped into this container. Map it on the host, as with lxc.idmap for LXC."
+ROOTLESS_PODMAN = "Join that file's group on the host, then start the container with crun and --group-add keep-groups."
+UNMAPPED_GROUP = "That file's group is not mapped into this container. Map it on the host, as with lxc.idmap for LXC."

@@ -20,6 +20,7 @@ class Goal(Fact, frozen=True, kw_only=True):
     """The problem's own experiment. With neither part, it is enough that SYCL answers when asked for devices."""
 
     working: tuple[str, ...] = ()  # These devices, which are listed but fail, run the kernel.
+    alone: bool = False  # They need not keep the other devices of their platform.
     listed: tuple[DeviceKind, ...] = ()  # SYCL lists more devices of one of these kinds.
 
 

@@ -90,8 +90,19 @@ class Device(Fact, frozen=True, kw_only=True):
         return None if self.integrated is None else not self.integrated
 
     @property
+    def plain_name(self) -> str:
+        return " ".join((self.name or self.platform or "unnamed").split())
+
+    @property
+    def short_label(self) -> str:
+        """An id that is no selector would mean nothing to the reader."""
+        if self.parent:
+            return f"part {self.id.rpartition(':')[2]} of {self.plain_name}"
+        return self.plain_name if "-only:" in self.id else self.id
+
+    @property
     def label(self) -> str:
-        return f"{self.id} ({self.name.strip()})" if self.name else self.id
+        return f"{self.id} ({self.plain_name})" if self.name and self.short_label == self.id else self.short_label
 
 
 def library_stem(library: str) -> str:

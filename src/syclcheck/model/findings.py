@@ -9,6 +9,8 @@ from .fact import Fact
 Status = Literal["fail", "error", "warn", "info", "pass", "skip"]
 WORST_FIRST: tuple[Status, ...] = ("fail", "error", "warn", "info", "pass", "skip")
 PROBLEM_STATUSES = ("fail", "error", "warn")
+# A variable causes this fault as well as conda does. Either name is taken wherever a check's id is.
+NAMES_WITHOUT_CONDA = {"conda-icd": "hidden-opencl-driver"}
 
 
 class Finding(Fact, frozen=True, kw_only=True):
@@ -17,6 +19,7 @@ class Finding(Fact, frozen=True, kw_only=True):
     summary: str
     evidence: tuple[str, ...] = ()
     fix: str | None = None  # Every way to mend it, best first. A command stands alone on its line.
+    lines_of_first_fix: int | None = None  # Where `fix` has more ways than one.
     commands: tuple[str, ...] = ()  # The lines of the first way that are commands.
     fix_tried: bool | None = None  # Whether the problem went away under `commands`. None if they cannot be tried.
     other_commands: tuple[str, ...] = ()  # Those of the other ways.
@@ -32,6 +35,15 @@ class Finding(Fact, frozen=True, kw_only=True):
     @property
     def is_problem(self) -> bool:
         return self.status in PROBLEM_STATUSES
+
+    @property
+    def counts(self) -> bool:
+        """Whether it is a problem that nobody has waived."""
+        return self.is_problem and not self.waived
+
+    @property
+    def first_fix(self) -> str | None:
+        return self.fix and "\n".join(self.fix.split("\n")[: self.lines_of_first_fix])
 
     @property
     def is_notable(self) -> bool:

@@ -6,7 +6,7 @@ from .failure import Failure
 from .results import Attempt, attempts_in
 from .snapshot import RuntimeFacts
 
-NO_SPIRV = Failure("failed", "its driver takes no SPIR-V, the form in which SYCL programs carry their kernels")
+NO_SPIRV = Failure("failed", "its driver takes no SPIR-V, the form in which SYCL programs carry their GPU code")
 
 
 def outcomes(facts: RuntimeFacts) -> dict[str, Failure | None]:

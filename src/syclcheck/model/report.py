@@ -56,6 +56,23 @@ class Trial(Fact, frozen=True, kw_only=True):
     def broke(self) -> bool:
         return self.outcome in ("failed", "wrong", "crashed", "hung")
 
+    def left_unbuilt(self, device: str) -> bool:
+        """Whether a bundle that was asked for on that device was built only for those before it."""
+        is_bundle = self.experiment == "bundle" and self.outcome == "ok" and device in self.targets
+        return is_bundle and self.count is not None and self.targets.index(device) >= self.count
+
+
+class Conclusion(Fact, frozen=True, kw_only=True):
+    """What a run comes to, and the one thing to do first."""
+
+    ok: bool
+    summary: str
+    check: str | None = None  # That of the finding to start with.
+    cause: str | None = None  # That finding's summary.
+    fix: str | None = None
+    commands: tuple[str, ...] = ()  # The lines of `fix` that are commands.
+    fix_tried: bool | None = None
+
 
 class Report(Fact, frozen=True, kw_only=True):
     schema_version: int
@@ -63,6 +80,7 @@ class Report(Fact, frozen=True, kw_only=True):
     command: str
     created: str
     redacted: bool = False
+    verdict: Conclusion | None = None  # None only in a report of an earlier release.
     untested: str | None = None  # Why, even with no failure, this is not a pass.
     settings_file: str | None = None
     checks_run: tuple[str, ...] = ()  # With those that had nothing to say.
@@ -91,7 +109,7 @@ class Report(Fact, frozen=True, kw_only=True):
     @property
     def reason(self) -> str:
         """Why it is not ok, in a sentence. Empty if it is."""
-        problems = (f for f in self.findings if f.status in ("fail", "error") and not f.waived)
+        problems = (f for f in self.findings if f.status in ("fail", "error") and f.counts)
         return "" if self.ok else next((f.summary for f in problems), self.untested or "No check ran.")
 
     @property

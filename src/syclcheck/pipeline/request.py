@@ -46,11 +46,11 @@ def selection_for(request: ProbeRequest, usual: Sequence[Check] = order.ALL) -> 
     chosen += [order.PEER_COPY] if request.peer_copy else []
     return Selection(
         check_ids=ids_of(chosen, request.ignore),
-        named=tuple(request.select),
+        named=ids_of(named, ()) if request.select else (),
         required=ids_of(named, request.ignore) if named else None,
         needs_kernel=not named,
         runtimes_were_named=bool(request.runtimes),
-        waivers=dict(request.waive),
+        waivers={order.named([name], "waive")[0].id: reason for name, reason in request.waive.items()},
         expectations=wanted,
     )
 

@@ -13,6 +13,7 @@ from ..checks.judge import Selection, goal_for_elimination, judge, remedies_to_t
 from ..collect.examination import Examination
 from ..collect.pool import WorkerPool
 from ..collect.runner import Progress, Runner
+from ..conclusion.concluding import with_conclusion
 from ..model.document import report_of, trials_of
 from ..model.plan import Plan
 from ..model.report import Report
@@ -69,4 +70,5 @@ def conclude(observed: Observed) -> Report:
     snapshot, selection = observed.snapshot, observed.selection
     findings = judge(snapshot, selection)
     report = report_of(snapshot, findings, observed.command)
-    return replace(report, checks_run=selection.check_ids, untested=coverage.gap(snapshot, findings, selection))
+    report = replace(report, checks_run=selection.check_ids, untested=coverage.gap(snapshot, findings, selection))
+    return with_conclusion(report)

@@ -13,8 +13,9 @@ from ..model.report import Report
 from ..model.runtime import Runtime
 from ..phrases import size
 from . import summary
+from .findings import conclusion, in_brief, in_full
 from .sycl_ls import SELECTORS
-from .terminal import BLANK, findings, paragraph, table
+from .terminal import BLANK, paragraph, table
 
 SIDE_BY_SIDE = 4
 COMPARED = (
@@ -46,12 +47,11 @@ def listing(report: Report, width: int, verbose: bool) -> Iterator[RenderableTyp
         if verbose:
             yield from _verbose(runtime, devices)
         worth_telling = [finding for finding in report.findings_of(path) if finding.is_notable]
-        yield from findings(worth_telling, width)
+        yield from in_full(worth_telling, width) if verbose else in_brief(report, worth_telling, width)
     if report.pasted:
         yield from (paragraph(Text("Code   ", "bold"), code, width) for code in report.pasted.error_codes)
         if report.pasted.shortened:
             yield paragraph("", "The text has a great many device lines; only the first were read.", width)
-        yield paragraph("", summary.verdict(report), width, "dim")
     others = [f"{path} ({version or 'release unknown'})" for path, version in report.host.other_runtimes.items()]
     if others:
         yield paragraph(
@@ -59,6 +59,7 @@ def listing(report: Report, width: int, verbose: bool) -> Iterator[RenderableTyp
         )
     if note := summary.local_environment_note(report):
         yield paragraph("", note, width)
+    yield from (BLANK, *conclusion(report, width))
 
 
 def _platforms(devices: Sequence[Device]) -> RenderableType:

@@ -2,37 +2,70 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 
 from rich.console import RenderableType
 from rich.text import Text
 
-from ..model.comparison import Comparison
-from ..phrases import counted
-from .terminal import BLANK, paragraph, table
+from ..model.comparison import Comparison, Difference, Group
+from ..model.physical import group_by
+from ..phrases import counted, listed
+from .terminal import BLANK, STYLES, paragraph, table
 
-NAMES_SHOWN = 20
-GROUPS_SHOWN = 25
+NAMES_SHOWN, BAD_NAMES_SHOWN = 1, 8
+GROUPS_SHOWN, GROUPS_IN_DETAIL = 25, 2
+ROWS_OF_A_CATEGORY = 2
 
 
-def render(comparison: Comparison, width: int) -> Iterator[RenderableType]:
-    baseline, *others = comparison.groups
-    total = sum(len(group.reports) for group in comparison.groups)
-    if not others:
-        yield Text(f"No difference between the {total} reports.")
-        return
+def render(comparison: Comparison, width: int, verbose: bool) -> Iterator[RenderableType]:
+    baseline, *others = groups = comparison.groups
+    total = sum(len(group.reports) for group in groups)
     if total > 2:
-        yield from (paragraph(Text("Most alike  ", "bold"), _names(baseline.reports), width), BLANK)
-    for group in others[:GROUPS_SHOWN]:
-        if total > 2:
-            yield paragraph(Text("Odd out     ", "bold yellow"), _names(group.reports), width)
-        heading = ["What", *(("most alike", "odd out") if total > 2 else (baseline.reports[0], group.reports[0]))]
-        rows = [[f"{d.category}: {d.what}", d.baseline or "(none)", d.value or "(none)"] for d in group.differences]
-        yield from (table(heading, rows, (0, 1, 2)), BLANK)
-    if others[GROUPS_SHOWN:]:
-        yield Text(f"{counted(len(others) - GROUPS_SHOWN, 'more group')}; --format json has them all.")
+        yield from (_line(group, width, verbose) for group in groups[: None if verbose else GROUPS_SHOWN])
+        yield BLANK
+    differing = [group for group in others if group.differences and group.is_readable]
+    for group in differing[: None if verbose else GROUPS_IN_DETAIL]:
+        usual = "most nodes" if total > 2 else baseline.reports[0]
+        yield from (_table(group, usual, verbose), BLANK)
+    if total == 2 and others:
+        yield from (*(_line(group, width, verbose) for group in groups if not group.ok), BLANK)
+    if not verbose and (len(groups) > GROUPS_SHOWN or _is_shortened(differing)):
+        yield Text("-v shows every group and difference.", "dim")
+    yield paragraph("", _conclusion(comparison, total), width, "bold")
 
 
-def _names(reports: list[str]) -> str:
-    more = f" and {len(reports) - NAMES_SHOWN} more" if len(reports) > NAMES_SHOWN else ""
-    return f"{counted(len(reports), 'report')}: {', '.join(reports[:NAMES_SHOWN])}{more}"
+def _line(group: Group, width: int, verbose: bool) -> Text:
+    label = Text("ok   ", STYLES["pass"]) if group.ok else Text("BAD  ", STYLES["fail"])
+    usual = NAMES_SHOWN if group.ok else BAD_NAMES_SHOWN
+    return paragraph(label, f"{listed(group.reports, len(group.reports) if verbose else usual)}: {group.cause}", width)
+
+
+def _table(group: Group, usual: str, verbose: bool) -> RenderableType:
+    rows: list[list[str]] = []
+    for category, same in group_by(group.differences, lambda difference: difference.category).items():
+        shown = same[: None if verbose else ROWS_OF_A_CATEGORY]
+        rows += map(_row, shown)
+        rows += [[f"{category}: {len(same) - len(shown)} more", "", ""]] if len(same) > len(shown) else []
+    return table(["What differs", usual, listed(group.reports, NAMES_SHOWN)], rows, (0, 1, 2))
+
+
+def _row(difference: Difference) -> list[str]:
+    return [f"{difference.category}: {difference.what}", difference.baseline or "(none)", difference.value or "(none)"]
+
+
+def _is_shortened(differing: list[Group]) -> bool:
+    counts = (Counter(difference.category for difference in group.differences) for group in differing)
+    return len(differing) > GROUPS_IN_DETAIL or any(max(count.values()) > ROWS_OF_A_CATEGORY for count in counts)
+
+
+def _conclusion(comparison: Comparison, total: int) -> str:
+    bad = [group for group in comparison.groups if not group.ok]
+    if len(comparison.groups) == 1:
+        return f"No difference between the {total} reports." + " None of them passes." * bool(bad)
+    if not bad:
+        return "The reports differ, but all of them pass."
+    count = sum(len(group.reports) for group in bad)
+    to_open = next((group.reports[0] for group in bad if group.is_readable), None)
+    step = f"For what to do first, run `syclcheck explain` on {to_open}." if to_open else "Run the probe there again."
+    return f"{count} of {counted(total, 'report')} {'is' if count == 1 else 'are'} bad. {step}"

@@ -7,12 +7,12 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from ..model.findings import Finding
 from ..model.host import PciGpu
 from ..model.report import Report
-from . import summary, sycl_ls
+from . import matrix, summary, sycl_ls
 
 # GitHub refuses a comment of more than 65,536 characters; this leaves room for the reporter's own words.
 LIMIT = 60_000
@@ -53,7 +53,11 @@ def render(report: Report) -> str:
     room = 16_000
     while len(text := "\n\n".join(_blocks(report, room)) + "\n") > LIMIT and room > 50:
         room //= 2
-    return text if len(text) <= LIMIT else f"## syclcheck\n\n{inline(summary.verdict(report))}\n{CUT}\n"
+    return (
+        text
+        if len(text) <= LIMIT
+        else f"## syclcheck\n\n{inline(summary.conclusion_in(report).summary[: LIMIT // 8])}\n{CUT}\n"
+    )
 
 
 def verbose_listing(report: Report) -> str:
@@ -79,7 +83,8 @@ def _blocks(report: Report, room: int) -> Iterator[str]:
         return "\n".join([lines[0], "|" + "---|" * len(rows[0]), *lines[1:]])
 
     def described(finding: Finding) -> Iterator[str]:
-        yield f"**{summary.status_label(finding)}** {inline(finding.check)}: {inline(finding.summary[:room])}"
+        name = summary.name_of(finding, report)
+        yield f"**{summary.status_label(finding)}** {inline(name)}: {inline(finding.summary[:room])}"
         if evidence := [*finding.evidence, *(f"{title}\n{text}" for title, text in finding.comparison)]:
             yield fenced("\n".join(evidence))
         notes = [(label, text) for label, text in summary.details(finding, waivable=False) if label != "See"]
@@ -88,7 +93,13 @@ def _blocks(report: Report, room: int) -> Iterator[str]:
         known = [link for link in finding.links if re.fullmatch(r"https://github\.com/[\w./-]+", link)]
         yield from filter(None, ["\n".join([*lines, *(f"- Known upstream: {link}" for link in known[:2])])])
 
-    yield f"## syclcheck {inline(report.syclcheck_version)}: {inline(summary.verdict(report))}"
+    verdict = summary.conclusion_in(report)
+    yield f"## syclcheck {inline(report.syclcheck_version)}: {inline(verdict.summary[:room])}"
+    lead = [f"- Why: {inline(verdict.cause[:room])}"] if verdict.cause else []
+    if verdict.fix:
+        commands = [*verdict.commands, *(line for finding in report.findings for line in finding.lines_to_paste)]
+        lead.append(list_item(summary.first_step_heading(verdict), verdict.fix[:room], commands))
+    yield "\n".join([*lead, f"- {summary.tally(report)}"])
     if report.pasted:
         yield inline(f"Read as: {summary.context_of(report.pasted)[:room]}.")
     else:
@@ -113,7 +124,7 @@ def _blocks(report: Report, room: int) -> Iterator[str]:
         if devices:
             columns = zip(["Device", "Name", "Driver", "PCI address", "IP version", "Hidden by"], *devices, strict=True)
             yield table(list(zip(*(column for column in columns if any(column[1:])), strict=True)))
-        if grid := summary.matrix(report, path):
+        if grid := matrix.rows_of(replace(report, stand_ins=()), path):
             yield table([[row[0], *row[2:]] for row in grid])
         own = report.findings_of(path)
         for finding in [finding for finding in own if finding.is_notable][: room // 20]:

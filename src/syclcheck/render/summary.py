@@ -3,37 +3,22 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
 
+from ..conclusion.concluding import conclusion_of
 from ..knowledge.traits import IPEX, ONEAPI, WORTH_TELLING, Trait
 from ..model.application import Installed
 from ..model.devices import Device
-from ..model.findings import Finding
+from ..model.findings import NAMES_WITHOUT_CONDA, Finding
 from ..model.pasted import Pasted
 from ..model.paths import file_name
-from ..model.report import Report, ReportedDevice, Trial
+from ..model.report import Conclusion, Report
 from ..model.runtime import Runtime
 
-COLUMNS = {
-    "driver build": ("driver-build",),
-    "driver launch": ("driver-launch",),
-    "SYCL bundle": ("bundle",),
-    "from source": ("source-build",),
-    "SYCL launch": ("queue-launch",),
-    "SYCL copy": ("round-trip",),
-    "peer copy": ("copy",),
-}
-# Worst first.
-CELLS = {
-    "crashed": "CRASHED",
-    "hung": "HUNG",
-    "failed": "FAILED",
-    "unbuilt": "NOT BUILT",
-    "wrong": "WRONG",
-    "error": "error",
-    "busy": "busy",
-    "ok": "ok",
-    "skipped": "-",
+SOURCES = {
+    "active virtual environment": "from the active environment",
+    "active conda environment": "from the active conda environment",
+    "python on PATH": "from the environment of your `python`",
+    "the environment that syclcheck runs in": "from the environment that syclcheck runs in",
 }
 COUNTED_AS = {
     "fail": "failed",
@@ -51,6 +36,13 @@ def runtime_name(runtime: Runtime) -> str:
 
 def runtime_reason(runtime: Runtime) -> str:
     return runtime.reason + (", with the bundled CPU driver" if runtime.origin == "bundled" else "")
+
+
+def runtime_source(runtime: Runtime) -> str:
+    """Its reason, as it follows its name in a sentence."""
+    if runtime.origin == "bundled":
+        return "syclcheck's own copy"
+    return SOURCES.get(runtime.reason, runtime.reason)
 
 
 def local_environment_note(report: Report) -> str | None:
@@ -75,49 +67,28 @@ def context_of(pasted: Pasted) -> str:
 
 
 def device_name(device: Device) -> str:
-    name = " ".join((device.name or device.platform or "unnamed").split())
-    return f"half of {name}" if device.parent else name
+    return f"half of {device.plain_name}" if device.parent else device.plain_name
 
 
-def matrix(report: Report, runtime: str | None) -> list[list[str]]:
-    """The device-by-experiment table, heading first; empty if nothing was tried."""
-    trials = [t for t in report.trials if t.runtime == runtime and not t.environment and not t.subject]
-    devices = [d for d in (*report.devices, *report.driver_only_devices, *report.stand_ins) if d.runtime == runtime]
-    columns = {title: [t for t in trials if t.experiment in names] for title, names in COLUMNS.items()}
-    columns = {title: tried for title, tried in columns.items() if tried}
-    rows = [[d.id, device_name(d), *(_cell(d, tried) for tried in columns.values())] for d in devices]
-    return [["Device", "", *columns], *rows] if columns else []
-
-
-def _cell(device: ReportedDevice, trials: Sequence[Trial]) -> str:
-    is_launch = trials[0].experiment == "queue-launch" and device.takes_probe_kernel
-    if is_launch and device.works:  # If need be, from a bundle of its own.
-        return CELLS["ok"]
-    outcomes = {"skipped"}
-    for trial in trials:
-        if device.id in (trial.targets or trial.devices):
-            outcomes.add("unbuilt" if _left_unbuilt(trial, device.id) else trial.outcome)
-    return next(text for outcome, text in CELLS.items() if outcome in outcomes)
-
-
-def _left_unbuilt(trial: Trial, device: str) -> bool:
-    is_bundle = trial.experiment == "bundle" and trial.outcome == "ok"
-    return is_bundle and trial.count is not None and trial.targets.index(device) >= trial.count
-
-
-def verdict(report: Report) -> str:
+def tally(report: Report) -> str:
     counts = Counter("waived" if finding.waived else COUNTED_AS[finding.status] for finding in report.findings)
-    tally = ", ".join(f"{counts[word]} {word}" for word in (*COUNTED_AS.values(), "waived") if counts[word])
-    if report.pasted:
-        return "These are guesses from text. Only a run on the machine can confirm them."
-    if report.nothing_ran:
-        return f"No check ran ({tally or 'none applies'})."
-    if gap := report.unexplained_gap:
-        return f"{tally}. {gap}"
-    if report.assumed_gpus and not report.devices:
-        return f"{tally}. This was a replay on ocloc for {', '.join(report.assumed_gpus)}."
-    tested = report.program or report.package_run or any(not runtime.untestable for runtime in report.runtimes)
-    return f"{tally}." + (" SYCL was not tested." if not tested else "")
+    words = ", ".join(f"{counts[word]} {word}" for word in (*COUNTED_AS.values(), "waived") if counts[word])
+    return f"Checks: {words or 'none applies'}."
+
+
+def conclusion_in(report: Report) -> Conclusion:
+    return report.verdict or conclusion_of(report)
+
+
+def first_step_heading(verdict: Conclusion) -> str:
+    heading = "To mend the warning" if verdict.ok else "Do this first"
+    return f"{heading} (tried here, it works)" if verdict.fix_tried else heading
+
+
+def name_of(finding: Finding, report: Report) -> str:
+    """The check's id, unless that would blame a conda that plays no part."""
+    has_conda = Trait.CONDA in report.pasted.context if report.pasted else any(r.conda_tool for r in report.runtimes)
+    return finding.check if has_conda else NAMES_WITHOUT_CONDA.get(finding.check, finding.check)
 
 
 def status_label(finding: Finding) -> str:

@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from ..conclusion.concluding import conclusion_of
 from ..knowledge.gpus import concerns_gpus
-from ..model.comparison import Comparison, Difference, Group
-from ..model.devices import Device
-from ..model.paths import file_name
+from ..knowledge.vendors import GPU_BACKENDS
+from ..model.comparison import UNREADABLE, Comparison, Difference, Group
+from ..model.findings import PROBLEM_STATUSES
 from ..model.physical import group_by
 from ..model.report import Report
-from ..model.versions import version_numbers
-from ..phrases import size
 from ..privacy.secrets import Secrets
 from ..render.inert import printable
+from .facts import Facts, facts_of
 
 # Causes before their effects, and those that most often break things first.
 CATEGORIES = ("driver", "system package", "runtime", "system", "variable", "package", "device", "verdict")
-Facts = dict[tuple[str, str], str]
 
 
 class Node(NamedTuple):
@@ -30,19 +29,59 @@ class Node(NamedTuple):
     command: str
     redacted: bool
     checks_run: frozenset[str] | None  # None where the report does not say.
+    ok: bool
+    cause: str | None  # Its first problem, or why nothing was tested.
+    summary: str
 
 
 def compare(reports: Iterable[tuple[str, Report]], unreadable: Mapping[str, str]) -> Comparison:
     """`unreadable` gives the trouble with each file that holds no report; it is read once `reports` is used up."""
-    nodes = [
-        Node(label, _facts(report), report.command, report.redacted, _checks_run(report)) for label, report in reports
-    ]
+    nodes = [_node(label, report) for label, report in reports]
     comparable = _comparable_among(nodes)
-    alike = group_by(((node.label, comparable(node.facts)) for node in nodes), lambda pair: frozenset(pair[1].items()))
-    by_size = sorted(alike.values(), key=len, reverse=True)
-    groups = [Group([label for label, _ in same], _differences(by_size[0][0][1], same[0][1])) for same in by_size]
-    groups += [Group([label], [Difference("report", "file", "readable", why)]) for label, why in unreadable.items()]
+    nodes = [node._replace(facts=comparable(node.facts)) for node in nodes]
+    # Between groups of one size, a healthy one is the better baseline. Of two reports, the first is the earlier.
+    alike = sorted(
+        group_by(nodes, _likeness).values(), key=lambda same: (-len(same), len(nodes) > 2 and not same[0].ok)
+    )
+    groups = [_group(same, baseline=alike[0][0]) for same in alike]
+    for trouble, labels in group_by(unreadable, unreadable.__getitem__).items():
+        difference = Difference(UNREADABLE, "file", "readable", trouble)
+        groups.append(Group(labels, [difference], cause=f"There is no report to read ({trouble.rstrip('.')})."))
     return Comparison(groups)
+
+
+def _node(label: str, report: Report) -> Node:
+    verdict = conclusion_of(report)
+    return Node(
+        label=label,
+        facts=facts_of(report),
+        command=report.command,
+        redacted=report.redacted,
+        checks_run=_checks_run(report),
+        ok=verdict.ok and (report.verdict or verdict).ok,  # Its own may have been under --fail-on warn.
+        cause=report.unexplained_gap or verdict.cause,
+        summary=verdict.summary,
+    )
+
+
+def _likeness(node: Node) -> Hashable:
+    telling = (fact for fact in node.facts.items() if fact[0][0] != "verdict" or fact[1] in PROBLEM_STATUSES)
+    return node.ok, frozenset(telling)
+
+
+def _group(same: Sequence[Node], baseline: Node) -> Group:
+    node, differences = same[0], _differences(baseline.facts, same[0].facts)
+    has_its_own_problem = any(each.category == "verdict" and each.value in PROBLEM_STATUSES for each in differences)
+    if node.cause and (not node.ok or has_its_own_problem):
+        cause = node.cause
+    else:
+        cause = _in_words(differences[0]) if differences else node.summary
+    return Group([each.label for each in same], differences, node.ok, printable("name", _shown(cause) or ""))
+
+
+def _in_words(difference: Difference) -> str:
+    value, usual = difference.value or "absent", difference.baseline or "absent"
+    return f"The {difference.category} differs: {difference.what} is {value}, not {usual}."
 
 
 def _checks_run(report: Report) -> frozenset[str] | None:
@@ -64,7 +103,9 @@ def _comparable_among(nodes: Sequence[Node]) -> Callable[[Facts], Facts]:
 
     def comparable(facts: Facts) -> Facts:
         kept = {key: value for key, value in facts.items() if was_looked_at(*key)}
-        return {key: _as_published(*key, value) for key, value in kept.items()} if any_redacted else kept
+        if not any_redacted:
+            return kept
+        return {key: published for key, value in kept.items() if (published := _as_published(*key, value))}
 
     return comparable
 
@@ -76,63 +117,26 @@ def _as_published(category: str, what: str, value: str) -> str:
         return public_form("variables", value)
     if category == "package" or what == "kernel":
         return public_form("kernel", value)
-    if what == "GPU boot options":
-        return public_form("boot_options", value)
+    if what == "GPU boot options":  # One whose very name is hidden is no longer known to be about GPUs.
+        return " ".join(filter(concerns_gpus, public_form("boot_options", value).split()))
     return public_form("path", value) if what.startswith("path") else value
 
 
 def _differences(baseline: Facts, other: Facts) -> list[Difference]:
     keys = [key for key in {**baseline, **other} if baseline.get(key) != other.get(key)]
     keys.sort(key=lambda key: CATEGORIES.index(key[0]))
-    return [Difference(*key, _shown(baseline.get(key)), _shown(other.get(key))) for key in keys]
+    differences = [Difference(*key, _shown(baseline.get(key)), _shown(other.get(key))) for key in keys]
+    return [difference for difference in differences if not _only_follows(difference)]
+
+
+def _only_follows(difference: Difference) -> bool:
+    """With a GPU gone, its driver's version is gone too, and the checks that passed on it have nothing to say."""
+    sides = difference.baseline, difference.value
+    if difference.category == "verdict":
+        return not any(status in PROBLEM_STATUSES for status in sides)
+    is_of_devices = difference.what.partition(" ")[0] in ("opencl", *GPU_BACKENDS)
+    return difference.category == "driver" and is_of_devices and None in sides
 
 
 def _shown(value: str | None) -> str | None:
     return value and Secrets(os.environ).removed_from(value)
-
-
-def _driver_version(device: Device) -> str:
-    """How a Level Zero version starts depends on the runtime that asks: 1.3.39122 and 1.15.39122 are one driver."""
-    numbers = version_numbers(device.driver_version)
-    is_level_zero = device.backend == "level_zero" and len(numbers) > 2
-    return f"build {numbers[2]}" if is_level_zero else device.driver_version or "unknown"
-
-
-def _facts(report: Report) -> Facts:
-    """Leaves out what differs between healthy, like nodes: times, UUIDs, addresses and the host's memory."""
-    host = report.host
-    facts: Facts = {("system", "kernel"): host.kernel, ("system", "distribution"): host.system}
-    facts["system", "GPU boot options"] = " ".join(o for o in host.boot_options.split() if concerns_gpus(o))
-    facts["system", "kernel drivers"] = ", ".join(sorted({gpu.driver or "none" for gpu in host.gpus}))
-    of_windows = {gpu.name: gpu.display for gpu in host.gpus if gpu.display}
-    facts |= {("driver", name): display.driver_version or "none" for name, display in of_windows.items()}
-    facts |= {("driver", name): file_name(path) for name, path in host.libraries.items() if "stdc++" not in name}
-    facts |= {("system package", name): version for name, version in host.packages.items()}
-    facts |= {("variable", name): value or '""' for name, value in host.variables.items()}
-    suffix = {r.path: f" (runtime {place + 1})" if place else "" for place, r in enumerate(report.runtimes)}
-    for runtime in report.runtimes:
-        facts["runtime", f"version{suffix[runtime.path]}"] = runtime.version or "unknown"
-        facts["runtime", f"path{suffix[runtime.path]}"] = runtime.path
-        facts |= {
-            ("package", name + suffix[runtime.path]): version for name, version in runtime.python_packages.items()
-        }
-    by_driver = group_by(report.all_devices, lambda d: (d.backend, d.type, d.runtime))
-    for (backend, kind, runtime_path), same in by_driver.items():
-        versions = sorted(set(map(_driver_version, same)))
-        facts["driver", f"{backend} {kind}{suffix.get(runtime_path or '', '')}"] = ", ".join(versions)
-    for device in report.all_devices:
-        notes = [
-            size(device.global_memory) if device.is_gpu else "",
-            f"hidden by {device.hidden_by}" if device.hidden_by else "",
-        ]
-        facts["device", device.id + suffix.get(device.runtime or "", "")] = ", ".join(
-            filter(None, [device.name, *notes])
-        )
-    facts["device", "on the PCI bus"] = ", ".join(
-        f"{len(same)} x {n}" for n, same in group_by(host.gpus, lambda g: g.name).items()
-    )
-    for finding in reversed(report.findings):  # The worst is written last.
-        facts["verdict", finding.check + suffix.get(finding.runtime or "", "")] = finding.status
-    return {
-        (category, printable("name", what)): printable("name", text) for (category, what), text in facts.items() if text
-    }

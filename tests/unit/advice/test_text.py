@@ -70,7 +70,7 @@ def test_activation(shell, script, command):
 def test_only_the_first_way_is_in_commands_and_nothing_follows_a_command_on_its_line():
     ways = [fix(SetVariable("A", "*"), tried=True), fix("Or:", SetVariable("A", None))]
     advice = AdviceWriter(Host(), None).write(ways)
-    assert advice == ("export A='*'\n(tried here: works)\nOr:\nunset A", ("export A='*'",), ("unset A",))
+    assert advice == ("export A='*'\n(tried here: works)\nOr:\nunset A", ("export A='*'",), ("unset A",), 2)
 
 
 def test_pytorchs_xpu_build_is_installed_again_from_its_own_index():

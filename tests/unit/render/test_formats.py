@@ -82,7 +82,7 @@ def test_markdown_fits_a_github_comment():
 def test_tables_fit_the_terminal(columns):
     out = syclcheck("explain", saved(UNLIKE_PAIR), COLUMNS=columns).out
     assert max(map(len, out.splitlines())) <= columns
-    assert re.search(r"level_zero:1 +Simulated UHD 770 +ok +ok +NOT BUILT +FAILED", out)
+    assert re.search(r"level_zero:1 +Simulated UHD 770 +yes +NOT BUILT +FAILS together", out)
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -32,7 +32,7 @@ def no_device_image(scope: Scope) -> Iterator[Verdict]:
     elif not unserved:
         yield Verdict("pass", f"Its code for {targets} covers {listed(device.id for device in scope.devices)}.")
     else:
-        summary = f"It holds code for {targets}, and none for {listed(device.label for device in unserved)}."
+        summary = f"The program is compiled for {targets}, and not for {listed(device.label for device in unserved)}."
         yield Verdict(_claim(scope, unserved), summary, devices=[device.id for device in unserved])
 
 

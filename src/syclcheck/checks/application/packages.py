@@ -124,7 +124,7 @@ def missing_library(scope: Scope) -> Iterator[Verdict]:
         if application.missing:
             yield _cannot_load(scope, installed, application)
     if scope.snapshot.target and not installed.applications and not installed.torch_build:
-        yield Verdict("skip", f"Nothing in {scope.snapshot.target} links libsycl.")
+        yield Verdict("skip", f"Nothing in {scope.snapshot.target} uses SYCL.")
     if whole := [_named(application) for application in installed.applications if not application.missing]:
         yield Verdict("pass", f"Every library that {listed(whole)} would load is there.")
 
@@ -235,7 +235,10 @@ def _xpu_build(installed: Installed) -> Fix:
         version_numbers(releases["torch"]) >= FIRST_TORCH_FOR_XPU and releases["torch"].replace(".", "").isdecimal()
     )
     wanted = [f"{name}=={release}+xpu" if has_one else name for name, release in releases.items()]
-    return fix(InstallInEnvironment(tuple(wanted), index=providers.TORCH_XPU_INDEX, upgrade=not has_one))
+    return fix(
+        "Install its XPU build:",
+        InstallInEnvironment(tuple(wanted), index=providers.TORCH_XPU_INDEX, upgrade=not has_one),
+    )
 
 
 def mismatch_in_text(scope: Scope) -> Iterator[Guess]:
@@ -273,7 +276,7 @@ WHEEL_MISMATCH = Check(
 )
 MISSING_LIBRARY = Check(
     id="missing-library",
-    title="A package or program does not find a library that it links",
+    title="A package or program does not find a library that it needs",
     symptom="'ImportError: libNAME.so: cannot open shared object file', or a silent fall back to the CPU.",
     cause="The wheel or system package that holds it is not installed, or the package does not look in its folder.",
     fix="Run `syclcheck app PACKAGE`, which names what provides the library.",

@@ -36,10 +36,20 @@ def multi_gpu_buffer(scope: Scope) -> Iterator[Verdict]:
 
 
 def _stuck(together: Attempt, fault: Failure) -> Verdict:
-    summary = f"A sycl::buffer works on each GPU alone, but not when {listed(together.context)} use it in turn."
+    summary = (
+        f"A sycl::buffer works on each GPU alone, but not when {listed(together.context)} use it in turn. "
+        "Programs that use only pointers, as PyTorch does, are not affected."
+    )
     fixes = [fix("Give each GPU a context of its own, or use pointers (USM) in place of buffers.")]
     if (retry := together.other_adapter) and retry.ok:
-        fixes.insert(0, fix("Use the other Level Zero adapter:", *set_variables(retry.variables), tried=True))
+        fixes.insert(
+            0,
+            fix(
+                "Have SYCL use its other Level Zero adapter, the part that talks to the driver:",
+                *set_variables(retry.variables),
+                tried=True,
+            ),
+        )
     about = unshared(together) or broken(together.context)
     return Verdict("broken", summary, [f"The test {what_happened(fault)}"], fixes, together.context, about=about)
 
@@ -49,7 +59,7 @@ MULTI_GPU_BUFFER = Check(
     advice=LEVEL_ZERO_V2.advice,
     title="A sycl::buffer fails on the second of two GPUs",
     symptom="UR_RESULT_ERROR_UNSUPPORTED_FEATURE (44) after 'Enqueue process failed', or 'p2p is not accessible'.",
-    cause="The Level Zero V2 adapter cannot move a buffer between GPUs that have no direct access to each other.",
+    cause="SYCL's newer Level Zero adapter (V2) cannot move a buffer between GPUs that cannot reach each other.",
     fix="Set SYCL_UR_USE_LEVEL_ZERO_V2=0, or give each GPU a context of its own.",
     links=github("intel/llvm#22010"),
     affects="Programs that use one sycl::buffer on several GPUs. Those that use only pointers (USM) are not affected.",

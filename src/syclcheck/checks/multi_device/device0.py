@@ -22,6 +22,7 @@ from ..wording import what_happened
 FIXED_IN = "2025.1"
 # The releases that have the fix, and that programs built for 2025.0 still load.
 FIXED_RUNTIME = f"intel-sycl-rt>={FIXED_IN},<2026"
+LATENT = "Asked to build kernels for several devices at once, this runtime builds them for the first only."
 WORKAROUND = "get_kernel_bundle(ctx, {dev}, {id})"
 
 
@@ -52,15 +53,13 @@ def _built_for_each(result: Device0Result, bundle: Bundle) -> Verdict:
     if bundle.built_for is None and len(launched) < 2:
         summary = "With no trace from the runtime, this problem shows only on two Level Zero GPUs that work."
         return Verdict("skip", summary, devices=bundle.context)
-    summary = (
-        f"The bundle for {_asked_for(bundle)} is built for each device, so the per-device workaround can be dropped."
-    )
+    summary = f"Kernels for {_asked_for(bundle)} are built for each device, so the workaround can be dropped."
     evidence = [_trace(bundle), f"Its kernel runs on {listed(launched)}." if launched else ""]
     return Verdict("pass", summary, evidence, devices=bundle.context)
 
 
 def _fails(bundle: Bundle, fault: Failure) -> Verdict:
-    summary = f"Each device builds alone, but the bundle for {listed(bundle.context)} {what_happened(fault)}"
+    summary = f"Each device builds alone, but a build for them together {what_happened(fault)}"
     return Verdict("broken", summary, devices=bundle.context, about=unshared(bundle) or broken(bundle.context))
 
 
@@ -71,29 +70,31 @@ def _left_out(scope: Scope, result: Device0Result, bundle: Bundle) -> Verdict:
     if not bundle.is_shared:
         if not scope.abi.keeps_repeated_device:
             return Verdict("skip", "This problem needs two devices, and this release cannot be judged on one.")
-        summary = f"libsycl builds a bundle for its first device only (seen with {_asked_for(bundle)})."
-        return Verdict(
-            "latent", f"{summary} It matters once there are two GPUs.", [_trace(bundle)], fixes, bundle.context
-        )
+        evidence = [f"This was seen with {_asked_for(bundle)}.", _trace(bundle)]
+        return Verdict("latent", f"{LATENT} It matters once there are two GPUs.", evidence, fixes, bundle.context)
 
     built = listed(device for device in bundle.targets if device not in result.left_unbuilt)
-    summary = f"The bundle was requested for {len(bundle.targets)} devices and built for {built} alone."
+    evidence = [
+        f"The bundle was requested for {len(bundle.targets)} devices and built for {built} alone.",
+        _trace(bundle),
+    ]
     first = scope.device(bundle.context[0])
     if first.parent:
-        summary += " This was seen on stand-ins, and matters with two Level Zero GPUs."
-    elif first.backend != "level_zero":
-        summary += " OpenCL masks that; Level Zero does not."
-    else:
-        effect = f"On {bundle.context[1]}, a launch from it {what_happened(result.throw)}" if result.throw else ""
-        return Verdict("broken", summary, [_trace(bundle), effect], fixes, result.left_unbuilt)
-    return Verdict("latent", summary, [_trace(bundle)], fixes, bundle.context)
+        return Verdict("latent", f"{LATENT} It matters once there are two Intel GPUs.", evidence, fixes, bundle.context)
+    if first.backend != "level_zero":
+        summary = f"{LATENT} OpenCL's driver makes up for that, but Level Zero, which PyTorch uses, does not."
+        return Verdict("latent", summary, evidence, fixes, bundle.context)
+    effect = f"On {bundle.context[1]}, a launch from it {what_happened(result.throw)}" if result.throw else ""
+    unbuilt = listed(result.left_unbuilt)
+    summary = f"Kernels that are built for several GPUs at once are built for {built} only, and fail on {unbuilt}."
+    return Verdict("broken", summary, [*evidence, effect], fixes, result.left_unbuilt)
 
 
 def _upgrade(runtime: Runtime) -> Fix:
     """How to get a newer runtime without breaking what pins this one."""
     has_xpu_torch = "xpu" in runtime.python_packages.get("torch", "")
     if pinned_by := runtime.pinned_by or ("torch" if has_xpu_torch else None):
-        return fix(f"Upgrade {pinned_by}, which pins the runtime, to a build made with oneAPI {FIXED_IN} or later.")
+        return fix(f"Upgrade {pinned_by}, which brings this runtime, to a build made with oneAPI {FIXED_IN} or later.")
     if not runtime.installer:
         return fix(f"Upgrade to oneAPI {FIXED_IN} or later.")
     changes_abi = not (runtime.version or "").startswith("2025")
@@ -103,7 +104,7 @@ def _upgrade(runtime: Runtime) -> Fix:
 
 def _workaround(result: Device0Result) -> list[Fix]:
     works = result.own_launches and all(launch.ok for launch in result.own_launches)
-    return [fix(f"Or call {WORKAROUND} for each device.", tried=True)] if works else []
+    return [fix(f"Or, in C++, call {WORKAROUND} for each device.", tried=True)] if works else []
 
 
 def old_runtime_in_listing(scope: Scope) -> Iterator[Guess]:
@@ -115,12 +116,12 @@ def old_runtime_in_listing(scope: Scope) -> Iterator[Guess]:
 
 DEVICE0_ONLY_BUILD = Check(
     id="device0-only-build",
-    title="A context-wide kernel bundle is built for device 0 only",
+    title="Kernels that are built for several GPUs at once are built for the first only",
     symptom="INVALID_QUEUE (-36), or on 2025.0 a bare 'UR error', on the second GPU while the first works.",
-    cause=("get_kernel_bundle builds for the context's first device, yet claims all of them. Gone from oneAPI 2025.1."),
+    cause="It is a bug in the SYCL runtime's get_kernel_bundle, which oneAPI 2025.1 has mended.",
     fix=f"Upgrade to oneAPI {FIXED_IN} or later, or call {WORKAROUND} for each device.",
     links=github("intel/llvm#15127", "intel/torch-xpu-ops#1935"),
-    affects="Programs that call get_kernel_bundle on a context with several Level Zero GPUs, as PyTorch XPU does.",
+    affects="Programs that see several Intel GPUs and call get_kernel_bundle, as PyTorch XPU does.",
     project=LLVM,
     experiments=(Experiment.DEVICE0,),
     on_machine=device0_only_build,

@@ -24,7 +24,7 @@ from ..problems import OCLOC_DIED, broken, unshared
 from ..scope import Scope
 from ..wording import device_names, first_words, message_of, what_happened
 
-AFFECTS = "Only programs that compile OpenCL C through libsycl (sycl_ext_oneapi_kernel_compiler)."
+AFFECTS = "Only programs that have SYCL compile OpenCL C source code as they run (sycl_ext_oneapi_kernel_compiler)."
 REPLAY = "This is a replay of libsycl's arguments on ocloc; no GPU took part."
 FLAG_LIST = "-cl-ext="
 FLAGS_SHOWN = 2
@@ -35,8 +35,13 @@ CPU_DRIVER_OF_2025_0 = (2024, 18, 10)
 def _unusable(ocloc: Ocloc) -> Verdict:
     installing = install_driver(Part.OCLOC)
     if ocloc.died:
-        return Verdict("latent", f"ocloc {what_happened(ocloc.failure)}", fixes=[fix(installing)], about=[OCLOC_DIED])
-    summary = "ocloc is not installed, so libsycl compiles no OpenCL C here."
+        return Verdict(
+            "latent",
+            f"ocloc, Intel's compiler for OpenCL C, {what_happened(ocloc.failure)}",
+            fixes=[fix(installing)],
+            about=[OCLOC_DIED],
+        )
+    summary = "ocloc, Intel's compiler for OpenCL C, is not installed. Few programs need it."
     return Verdict("skip", summary, [message_of(ocloc.failure)], [fix("To try it:", installing)])
 
 
@@ -72,7 +77,7 @@ def _cannot_compile_for(scope: Scope, name: str, replays: list[Replay], knows_th
     logs = [replay.failure.log for replay in replays if replay.failure]
     if knows_them:
         summary = (
-            f"{name} is too old for libsycl: it knows {listed(versions)}, but not as the number that libsycl passes."
+            f"{name} is too old for this SYCL runtime: it knows {listed(versions)}, but not by the runtime's number."
         )
     elif all("HW Info" in log or "determine device" in log for log in logs):
         summary = f"{name} does not know the GPU {listed(versions)}."
@@ -82,6 +87,7 @@ def _cannot_compile_for(scope: Scope, name: str, replays: list[Replay], knows_th
     source = "it comes with Intel's oneAPI toolkit." if scope.host.is_windows else DRIVER_RELEASES
     advice = fix(f"Install the ocloc that belongs to your GPU's driver: {source}")
     ids = ids_of(gpu for gpu in scope.gpus if gpu.ip_version in versions)
+    summary += " Only programs that compile OpenCL C source code as they run need it."
     return Verdict("latent", summary, evidence, [advice], ids, about=broken(ids))
 
 
@@ -94,7 +100,7 @@ def ocloc_mixed_gpus(scope: Scope) -> Iterator[Verdict]:
     verdicts = [_assumed(scope, results.assumed_gpus)] if results.assumed_gpus else []
     verdicts += [_on_platform(scope, source.mixtures) for source in results.sources if source.mixtures]
     verdicts.append(_left_out(scope))
-    yield from list(filter(None, verdicts)) or [nothing_to_test(scope, "two Intel GPUs on one platform")]
+    yield from list(filter(None, verdicts)) or [nothing_to_test(scope, "two Intel GPUs on the same driver")]
 
 
 def _on_platform(scope: Scope, mixtures: Sequence[Mixture]) -> Verdict:
@@ -113,7 +119,10 @@ def _only_alone(scope: Scope, mixture: Mixture, fault: Failure) -> Verdict:
     fixes = [*_build_option(mixture.with_workaround), one_gpu]
     if best.selector:
         fixes.append(fix("To let programs see only one:", SetVariable(SELECTOR, best.selector)))
-    summary = f"OpenCL C builds for each GPU alone, but not for {listed(together.context)} together."
+    summary = (
+        f"OpenCL C source code compiles for each GPU alone, but not for {listed(together.context)} together. "
+        "Few programs compile it as they run."
+    )
     verdict = Verdict("broken", summary, [what_happened(fault)], fixes, together.context, about=unshared(together))
     return _with_analysis(verdict, mixture.replay)
 
@@ -146,7 +155,11 @@ def _left_out(scope: Scope) -> Verdict | None:
 
 
 def _build_option(workaround: SourceBuild | Replay | None) -> list[Fix]:
-    return [fix(f"Add the build option {workaround.option}.", tried=True)] if workaround and workaround.ok else []
+    return (
+        [fix(f"In such a program, add the build option {workaround.option}.", tried=True)]
+        if workaround and workaround.ok
+        else []
+    )
 
 
 def _with_analysis(verdict: Verdict, mixed: MixedReplay | None) -> Verdict:
@@ -194,9 +207,9 @@ def unlike_pair_in_listing(scope: Scope) -> Iterator[Guess]:
 
 OCLOC_TOO_OLD = Check(
     id="ocloc-too-old",
-    title="ocloc is too old for libsycl, or does not know the GPU",
+    title="ocloc, Intel's compiler for OpenCL C, is too old or does not know the GPU",
     symptom="'Cannot get HW Info for device', or 'kernel_bundle creation from source not supported'.",
-    cause=("libsycl passes IP versions as numbers, which Debian 12's ocloc 22.43 cannot read. New ones dropped Gen9."),
+    cause="SYCL names a GPU by a number that old releases, such as Debian 12's, cannot read. New ones dropped Gen9.",
     fix="Install the ocloc that belongs to your GPU's driver.",
     affects=AFFECTS,
     project=COMPUTE_RUNTIME,
@@ -206,9 +219,9 @@ OCLOC_TOO_OLD = Check(
 
 OCLOC_MIXED_GPUS = Check(
     id="ocloc-mixed-gpus",
-    title="OpenCL C does not compile for unlike GPUs in one context",
+    title="OpenCL C source code does not compile for two different GPUs together",
     symptom="'ocloc reported compilation errors' about read_write images with two GPUs, though each works alone.",
-    cause=("For unlike GPUs libsycl passes ocloc their shared OpenCL C 3.0 features, but leaves the language at 1.2."),
+    cause="SYCL asks the compiler, ocloc, for the GPUs' common OpenCL C 3.0 features, but leaves the language at 1.2.",
     fix="Add the build option -cl-std=CL3.0, or use a context of one GPU.",
     links=github("intel/llvm#17294"),
     affects=AFFECTS,

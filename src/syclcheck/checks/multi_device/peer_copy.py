@@ -42,8 +42,8 @@ def _go_wrong(pairs: list[Attempt], has_peer_access: bool) -> Verdict:
     verdict = Verdict("broken", summary, evidence, devices=_ends(faulty), about=unshared(faulty[0]))
     if has_peer_access:
         return verdict
-    reason = "They have no direct access to each other, so it is the runtime's job to copy through the host."
-    advice = fix("Upgrade the runtime, or copy through the host yourself.")
+    reason = "They cannot reach each other, so it is the runtime's job to copy through the computer's memory."
+    advice = fix("Upgrade the SYCL runtime, or copy to the CPU first and from there to the other GPU.")
     return replace(verdict, evidence=[*evidence, reason], fixes=[advice], project=LLVM)
 
 
@@ -57,7 +57,7 @@ PEER_COPY = Check(
     symptom="Garbled output only with two or more GPUs, or DEVICE_LOST in a device-to-device copy.",
     cause="Direct copies between cards are faulty in some drivers, even where peer access is reported.",
     fix=(
-        "Copy through the host, and update the driver. For llama.cpp, update it or set GGML_SYCL_ENABLE_LEVEL_ZERO=0."
+        "Update the driver, or copy by way of the CPU. For llama.cpp, update it or set GGML_SYCL_ENABLE_LEVEL_ZERO=0."
     ),
     links=github("ggml-org/llama.cpp#27198", "ggml-org/llama.cpp#26058"),
     affects="Programs that split work over several GPUs.",

@@ -33,12 +33,12 @@ def shared_context(scope: Scope) -> Iterator[Verdict]:
             passed = Verdict("pass", summary, devices=together.context)
             yield against_controls(scope, together, controls=(), passed=passed, failed=partial(_cannot_share, together))
     if not scope.experiments.shared_contexts:
-        yield nothing_to_test(scope, "two GPUs on one platform")
+        yield nothing_to_test(scope, "two GPUs on the same driver")
 
 
 def _cannot_share(together: Attempt, fault: Failure) -> Verdict:
-    summary = f"Each GPU allocates alone, but a context of {listed(together.context)} {what_happened(fault)}"
-    fixes = [fix("Give each GPU a context of its own.", tried=True), fix(MULTI_GPU_CONTEXT_REGRESSION.fix)]
+    summary = f"Each GPU gives memory alone, but using {listed(together.context)} together {what_happened(fault)}"
+    fixes = [fix(MULTI_GPU_CONTEXT_REGRESSION.fix), fix("Or, in C++, give each GPU a context of its own.", tried=True)]
     return Verdict("broken", summary, fixes=fixes, devices=together.context, explains=unshared(together))
 
 
@@ -54,12 +54,12 @@ def regressed_driver_in_listing(scope: Scope) -> Iterator[Guess]:
 
 MULTI_GPU_CONTEXT_REGRESSION = Check(
     id="multi-gpu-context-regression",
-    title="A context over several GPUs fails",
+    title="Several GPUs cannot be used in one process",
     symptom="UR_RESULT_ERROR_UNKNOWN from the context's constructor, or OUT_OF_DEVICE_MEMORY for tiny allocations.",
-    cause="A regression in compute-runtime, reported from 25.44 to 26.09 with two Arc cards. One GPU works.",
+    cause="It is a bug in Intel's GPU driver, reported from 25.44 to 26.09 with two Arc cards. One GPU works.",
     fix="Use one GPU per process, or another driver release: 25.40 and 26.31 are reported good.",
     links=github("intel/compute-runtime#921", "intel/compute-runtime#916"),
-    affects="Programs that use the default context or several GPUs, such as PyTorch, vLLM and llama.cpp.",
+    affects="Nearly every program that sees several GPUs, such as PyTorch, vLLM and llama.cpp.",
     project=COMPUTE_RUNTIME,
     experiments=(Experiment.SHARED_CONTEXT,),
     on_machine=shared_context,

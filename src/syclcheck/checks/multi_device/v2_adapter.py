@@ -32,7 +32,10 @@ def other_adapter_helps(scope: Scope) -> Iterator[Verdict]:
     # That the other adapter passes clears syclcheck's binding, and the same error elsewhere has the same cause.
     alike = [a for a in attempts if a.failure and a.failure.message == message_of(failed_alone.failure)]
     devices = [device for attempt in alike for device in attempt.context]
-    summary = f"Even {failed_alone.context[0]} alone fails with this Level Zero adapter, and works with the other."
+    summary = (
+        f"SYCL has two adapters that talk to the Level Zero driver. {failed_alone.context[0]} fails with this one, "
+        "and works with the other."
+    )
     verdict = Verdict("broken", summary, [what_happened(failed_alone.failure)], [switch], devices)
     yield (
         replace(verdict, claim="latent")
@@ -44,9 +47,9 @@ def other_adapter_helps(scope: Scope) -> Iterator[Verdict]:
 LEVEL_ZERO_V2 = Check(
     id="level-zero-v2",
     advice=always("Use the older adapter:", SetVariable(USE_V2, "0")),
-    title="A regression in the Level Zero V2 adapter",
+    title="SYCL's newer way to the GPU driver, the Level Zero V2 adapter, has a bug",
     symptom="Failures that begin with oneAPI 2025.3 or PyTorch 2.10; the platform's name ends in 'Level-Zero V2'.",
-    cause="V2 is the default on Xe2 and later, and ignores most of the older adapter's variables.",
+    cause="V2 is the default for Arc B-series and later GPUs, and ignores most of the older adapter's variables.",
     fix=f"Set {USE_V2}=0, or go back to oneAPI 2025.2.",
     links=github("intel/llm-scaler#463"),
     project=LLVM,

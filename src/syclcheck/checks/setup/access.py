@@ -37,7 +37,7 @@ def render_permission(scope: Scope) -> Iterator[Verdict]:
         yield _withheld(scope, gpus, nodes) if gpus[0].is_withheld else _not_permitted(scope, gpus, nodes)
     of_intel = [pci for pci in scope.host.gpus if pci.vendor_id == INTEL and pci.nodes]
     if of_intel and all(pci.can_be_opened for pci in of_intel):
-        yield Verdict("pass", "This user can open the render nodes.")
+        yield Verdict("pass", "This user can open the GPUs' device files.")
 
 
 def _not_permitted(scope: Scope, gpus: list[LostGpu], nodes: list[DeviceNode]) -> Verdict:
@@ -47,7 +47,7 @@ def _not_permitted(scope: Scope, gpus: list[LostGpu], nodes: list[DeviceNode]) -
         reason = f"you are in the group {node.group}, but have not logged in again since"
         advice = fix("Log out and in again, or for this shell run:", run("newgrp", node.group or ""))
         return lost(gpus, reason, evidence, [advice])
-    reason = f"this user may not open {listed(node.path for node in nodes)}"
+    reason = f"this user has no permission to open its device file, {listed(node.path for node in nodes)}"
     return lost(gpus, reason, evidence, [_gaining_access(scope.host.container, nodes)])
 
 
@@ -59,10 +59,11 @@ def _gaining_access(container: str | None, nodes: list[DeviceNode]) -> Fix:
         return fix(containers.JOINING_A_GROUP[container].format(gid=node.gid))
     group_may_open = node.gid != 0 and (node.mode or "")[4:6] == "rw"
     if group_may_open:
-        return fix(run_as_root("usermod", "-aG", node.group or str(node.gid), ValueOf("USER")), LOG_IN_AGAIN)
+        joining = run_as_root("usermod", "-aG", node.group or str(node.gid), ValueOf("USER"))
+        return fix("Join the group that may use the GPU:", joining, LOG_IN_AGAIN)
     paths = [node.path for node in nodes]
     return fix(
-        "udev normally gives the node to the group render. To do that by hand, and join the group:",
+        "That file normally belongs to the group render. To make it so, and join the group:",
         run_as_root("chgrp", "render", *paths),
         run_as_root("chmod", "g+rw", *paths),
         run_as_root("usermod", "-aG", "render", ValueOf("USER")),
@@ -78,8 +79,10 @@ def _withheld(scope: Scope, gpus: list[LostGpu], nodes: list[DeviceNode]) -> Ver
     has_others = any(pci.can_be_opened for pci in host.gpus)
     # Not every container leaves a mark, but only a container has nodes for some GPUs and not for others.
     if not host.container and not has_others and nodes[0].error != "EPERM":
-        advice = fix("If /dev is not a sandbox's, have udev make the nodes again:", run_as_root("udevadm", "trigger"))
-        return lost(gpus, "its render node cannot be opened", evidence, [advice])
+        advice = fix(
+            "Unless this is a sandbox, have the system make its device files again:", run_as_root("udevadm", "trigger")
+        )
+        return lost(gpus, "its device file in /dev/dri cannot be opened", evidence, [advice])
     advice = fix(f"Start the container with {gpus[0].vendor.container_option}.")
     verdict = lost(gpus, "it was not passed into this container", evidence, [advice])
     # Where the job does not say what it needs, an image that holds the GPU's driver suggests that it needs the GPU.
@@ -111,7 +114,9 @@ def container_by_path(scope: Scope) -> Iterator[Verdict]:
     if scope.host.has_by_path:
         yield Verdict("pass", "The container has /dev/dri/by-path.")
     else:
-        yield Verdict("latent", f"This container has {len(given)} GPUs, but no /dev/dri/by-path.")
+        yield Verdict(
+            "latent", f"This container has no /dev/dri/by-path, which a job that spans its {len(given)} GPUs can need."
+        )
 
 
 def wsl(scope: Scope) -> Iterator[Verdict]:
@@ -150,9 +155,9 @@ WSL = Check(
 
 RENDER_PERMISSION = Check(
     id="render-permission",
-    title="No access to the GPU's render node",
+    title="This user or container has no permission for the GPU",
     symptom="The GPU shows only with sudo, or only outside the container; EACCES on /dev/dri/renderD*.",
-    cause="The user is not in the node's group or has not logged in since joining, or the node was not passed on.",
+    cause="Programs open a GPU by a file in /dev/dri, which needs the group render and must be passed to a container.",
     fix="Join the group render, and log in again. Start a container with --device /dev/dri --group-add GID.",
     advice=_access_for_a_guess,
     links=github("intel/compute-runtime#701", "intel/llvm#19520"),
@@ -165,7 +170,7 @@ CONTAINER_BY_PATH = Check(
     id="container-by-path",
     title="A container lacks /dev/dri/by-path",
     symptom="oneCCL stops with 'opendir failed: could not open device directory', only with several GPUs.",
-    cause="--device /dev/dri brings the nodes but not the by-path links, which oneCCL reads.",
+    cause="--device /dev/dri does not bring that folder. oneCCL, which PyTorch uses between GPUs, reads it.",
     fix="Start the container with -v /dev/dri/by-path:/dev/dri/by-path:ro.",
     links=github("uxlfoundation/oneCCL#121"),
     affects="Programs that use oneCCL across GPUs.",

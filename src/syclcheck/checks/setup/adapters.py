@@ -83,14 +83,16 @@ def _cut_off(scope: Scope, runtime: Runtime, backend: str) -> Verdict | None:
         remedies = [*_with_folders(scope, failures), *_on_the_other_adapter(scope, backend)]
         return replace(verdict, remedies=remedies, explains=[LISTING_DIED] if any(f.died for f in failures) else [])
     if absent := _absent_adapter(scope, runtime, backend):
-        verdict = because(f"this runtime lacks its adapter {absent}", fixes=[_reinstall(scope, runtime)])
+        verdict = because(
+            f"the SYCL runtime lacks {absent}, the part that talks to that driver", fixes=[_reinstall(scope, runtime)]
+        )
         return replace(verdict, remedies=_on_the_other_adapter(scope, backend))
     return None
 
 
 def _why_unloadable(failures: Sequence[LibraryLoad]) -> str:
     if needed := _absent_libraries(failures):
-        return f"SYCL's adapter cannot load {listed(needed)}"
+        return f"the part of SYCL that talks to its driver (the adapter) cannot load {listed(needed)}"
     return f"{file_name(failures[0].library)} does not load"
 
 
@@ -152,9 +154,9 @@ def empty_listing(scope: Scope) -> Iterator[Guess]:
 
 ADAPTER_DEPENDENCY = Check(
     id="adapter-dependency",
-    title="SYCL's adapters cannot load a library that they need",
+    title="The parts of SYCL that talk to the drivers cannot load a library",
     symptom="No platforms; the trace shows 'libumf.so.0: cannot open shared object file'.",
-    cause="Only part of the toolkit is on the library path: the adapters need UMF, which needs hwloc.",
+    cause="Only a part of oneAPI is on the library path. SYCL also needs its umf and tcm folders.",
     fix="Source the whole of setvars.sh, or add the umf and tcm folders to LD_LIBRARY_PATH.",
     fix_on_windows="Run the whole of setvars.bat, or add the umf and tcm folders to PATH.",
     links=github("intel/llvm#15261"),

@@ -33,9 +33,11 @@ def affinity_mask(scope: Scope) -> Iterator[Verdict]:
     # A scheduler gives a CPU job a mask that names no GPU.
     is_meant = bool(scope.host.scheduler and scope.devices)
     if not VALID_MASK.fullmatch(value):
-        yield _mistaken(scope, f"{MASK}={value} is not a comma-separated list of N or N.M.", hides_all)
+        yield _mistaken(scope, f"{MASK}={value} is not a list of GPU numbers, such as 0,1.", hides_all)
     elif hides_all and _names_tiles_in_vain(scope, value):
-        summary = f"{MASK}={value} names a tile, which the driver ignores unless {HIERARCHY} is COMPOSITE."
+        summary = (
+            f"{MASK}={value} names a part of a card (a tile), which the driver ignores unless {HIERARCHY} is COMPOSITE."
+        )
         yield _mistaken(scope, f"{summary} Otherwise each tile has a plain number.", hides_all)
     elif hides_all and not is_meant:
         yield _mistaken(scope, f"{MASK}={value} names no GPU that exists.", hides_all)
@@ -111,7 +113,7 @@ AFFINITY_MASK = Check(
     id="affinity-mask",
     title="ZE_AFFINITY_MASK is wrong, or set too late",
     symptom="Work lands on the wrong GPU, GPUs are missing, or oneCCL's ranks hang.",
-    cause="The driver reads the mask once, at start-up, and it renumbers the GPUs under ONEAPI_DEVICE_SELECTOR.",
+    cause="It chooses the GPUs that programs see. It is read once, at the start, and renumbers those that it leaves.",
     fix="Set one of the two variables, before the program starts, to numbers that exist.",
     links=github("intel/torch-xpu-ops#2089"),
     on_machine=affinity_mask,
@@ -121,7 +123,7 @@ FLAT_HIERARCHY = Check(
     id="flat-hierarchy",
     title="ZE_FLAT_DEVICE_HIERARCHY changes device counts and numbers",
     symptom="A Max 1550 shows as two devices, or as one; N.M selectors match nothing.",
-    cause="FLAT and COMBINED show each tile as a device; COMPOSITE shows the card, with tiles as sub-devices.",
+    cause="Some cards have two GPUs, called tiles. FLAT and COMBINED show each as a device, and COMPOSITE the card.",
     fix="Set it to FLAT, COMPOSITE or COMBINED explicitly.",
     links=github("oneapi-src/level-zero#121"),
     on_machine=flat_hierarchy,

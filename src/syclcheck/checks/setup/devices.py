@@ -44,7 +44,7 @@ def devices_found(scope: Scope) -> Iterator[Verdict]:
     if not scope.devices:
         yield _no_device(scope, listing)
     elif scope.lost_gpus:
-        verdict = lost(scope.lost_gpus, "SYCL does not list it, and no broken link was found", fixes=[MAKE_A_REPORT])
+        verdict = lost(scope.lost_gpus, "SYCL does not list it, and syclcheck found no cause", fixes=[MAKE_A_REPORT])
         # No GPU has been seen on Windows, so the link that is broken may be syclcheck's own.
         yield replace(verdict, claim="unknown") if scope.host.is_windows else verdict
 
@@ -104,14 +104,14 @@ def _no_device(scope: Scope, listing: SyclListing) -> Verdict:
     elif scope.driver_only or scope.hidden or scope.lost_gpus or scope.icds:
         summary, advice = "SYCL lists no device.", fix(GET_A_DRIVER)
     else:
-        summary, advice = "SYCL lists no device. No driver is installed.", fix(GET_A_DRIVER)
+        summary, advice = "SYCL lists no device, because no driver is installed.", fix(GET_A_DRIVER)
     fixes = next((cause.fixes for cause in causes if cause.fixes), [advice])
     return Verdict("broken", summary, evidence, fixes, lost_ids, about=[NO_DEVICE])
 
 
 def _next_step(scope: Scope) -> Fix:
     if not scope.elimination:
-        return fix("To have the cause found by elimination:", run("syclcheck", "probe"))
+        return fix("To have syclcheck search for the cause:", run("syclcheck", "probe"))
     return fix(
         "No change to the environment was seen to help. Reinstall the runtime with all its packages from "
         "one release, and then the GPU's driver. If that does not help, attach `syclcheck report` to an issue."
@@ -122,7 +122,7 @@ def _why_not_listed(device: Device) -> str:
     if device.hidden_by:
         return f"{device.name}: its OpenCL driver is not registered."
     if is_banned(device.platform):
-        return f"{device.name}: DPC++ leaves out the OpenCL platform '{device.platform}' by design."
+        return f"{device.name}: Intel's SYCL leaves out the OpenCL platform '{device.platform}' by design."
     return f"{device.name}: its driver lists it, but this runtime does not take it."
 
 
@@ -138,7 +138,7 @@ DEVICES_FOUND = Check(
     id="devices-found",
     title="SYCL lists no usable device",
     symptom="sycl-ls prints nothing and exits 0; programs throw 'No device of requested type available'.",
-    cause="A link is broken between the hardware and SYCL. The other set-up checks name which.",
+    cause="Something between the hardware and SYCL is missing or broken. The other checks name what.",
     fix=GET_A_DRIVER,
     links=github("intel/llvm#22313"),
     on_machine=devices_found,

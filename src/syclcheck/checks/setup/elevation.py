@@ -13,7 +13,7 @@ from ..problems import NO_DEVICE
 from ..scope import Scope
 from ..wording import device_names
 
-REASON = "this terminal runs as administrator, where the OpenCL loader ignores OCL_ICD_FILENAMES"
+REASON = "this terminal runs as administrator, where OpenCL ignores the drivers in OCL_ICD_FILENAMES"
 AS_A_USER = "Use a terminal that is not run as administrator."
 
 
@@ -41,7 +41,7 @@ ELEVATED_PROCESS = Check(
     id="elevated-process",
     title="A terminal that runs as administrator hides an OpenCL driver",
     symptom="On Windows the CPU is listed in an ordinary terminal, but not as administrator or on a CI runner.",
-    cause="The OpenCL loader then ignores OCL_ICD_FILENAMES, by which setvars.bat and conda name Intel's CPU driver.",
+    cause="OpenCL then ignores OCL_ICD_FILENAMES, by which setvars.bat and conda name Intel's CPU driver.",
     fix=f"{AS_A_USER} Or put the driver into the registry.",
     only_on=WINDOWS,
     on_machine=elevated_process,

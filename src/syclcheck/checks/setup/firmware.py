@@ -21,7 +21,7 @@ def gpu_firmware(scope: Scope) -> Iterator[Verdict]:
         if not gpu.pci or gpu.in_a_driver or why_no_kernel_would_take(scope, gpu, gpu.pci):
             continue
         if complaints := [line for line in scope.host.firmware_log if gpu.pci.address in line]:
-            yield lost([gpu], "the kernel could not start its firmware", complaints[:LINES_SHOWN], _installing(scope))
+            yield lost([gpu], "Linux could not start its firmware", complaints[:LINES_SHOWN], _installing(scope))
         elif gpu.pci.missing_firmware and not scope.host.container:
             evidence = [f"There is no {gpu.pci.missing_firmware}."]
             yield lost([gpu], "its firmware is not installed", evidence, _installing(scope))
@@ -38,7 +38,7 @@ GPU_FIRMWARE = Check(
     id="gpu-firmware",
     title="The GPU's firmware is missing or too old",
     symptom="dmesg has 'GuC firmware ... fetch failed', 'Unsupported GuC' or 'Failed to initialize uC'.",
-    cause="The kernel cannot start the GPU without a file from linux-firmware, which is a package of its own.",
+    cause="Linux cannot start the GPU without a file from linux-firmware, which is a package of its own.",
     fix="Install or update the distribution's linux-firmware, and reboot.",
     advice=_installing,
     only_on=LINUX,

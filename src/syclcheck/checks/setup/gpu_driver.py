@@ -17,7 +17,6 @@ from ...knowledge.traits import Trait
 from ...model.physical import ids_of
 from ...model.results import LibraryLoad
 from ...model.snapshot import DriverListing
-from ...phrases import listed
 from ..check import COMPUTE_RUNTIME, Check, Guess, Verdict, github
 from ..listings import intel_family, shows_every_backend
 from ..problems import LISTING_DIED, broken, unloadable
@@ -29,7 +28,8 @@ from .windows_driver import updating_driver
 
 OTHER_DRIVERS = "ZE_ENABLE_ALT_DRIVERS"
 REINSTALL = fix(
-    f"Reinstall the driver, IGC and gmmlib together from one source, and remove other copies: {DRIVER_RELEASES}"
+    f"Reinstall Intel's GPU driver with its compiler (IGC) and its memory library (gmmlib), all from one source, and "
+    f"remove other copies: {DRIVER_RELEASES}"
 )
 
 
@@ -75,11 +75,13 @@ def _does_not_start(scope: Scope, aborted: list[LibraryLoad], refused: list[Libr
 
 def _has_no_compiler(scope: Scope, compilers: list[LibraryLoad]) -> Verdict:
     failed = [device for run in scope.experiments.driver_runs if run.build.fault for device in run.build.context]
-    summary = f"The GPU driver cannot load its compiler, so no kernel builds on {listed(failed)}."
+    summary = f"The GPU driver cannot load its compiler, so no kernel builds on {scope.named(failed)}."
     evidence = [*(message_of(load.failure) for load in compilers), *_parts(scope)]
     verdict = Verdict("broken", summary, evidence, [REINSTALL], failed, about=unloadable(compilers))
     if all(map(scope.works, failed)):  # SYCL's kernels need only the part that takes SPIR-V.
-        return replace(verdict, claim="latent", summary=f"The GPU driver cannot compile OpenCL C for {listed(failed)}.")
+        return replace(
+            verdict, claim="latent", summary=f"The GPU driver cannot compile OpenCL C for {scope.named(failed)}."
+        )
     return replace(verdict, explains=broken(failed))
 
 
@@ -106,7 +108,7 @@ def _not_installed(scope: Scope, missing: list[str]) -> Verdict:
     parts = [Part.LEVEL_ZERO_LOADER] if missing == [LOADER] else [Part.LEVEL_ZERO_LOADER, Part.LEVEL_ZERO_DRIVER]
     if DRIVER in missing and not any(gpu.through_opencl for gpu in scope.lost_gpus):
         parts.append(Part.OPENCL_DRIVER)
-    reason = f"{listed(missing)} {'are' if len(missing) > 1 else 'is'} not installed"
+    reason = f"Level Zero, the driver by which programs use it, is not installed (there is no {' or '.join(missing)})"
     return lost(scope.lost_gpus, reason, fixes=[fix(install_driver(*parts))])
 
 
@@ -154,10 +156,15 @@ def level_zero_too_old(scope: Scope) -> Iterator[Verdict]:
     if too_old and scope.lost_gpus:
         evidence = [too_old[0], f"{LOADER}: {scope.host.libraries.get(LOADER)}"]
         fixes = [
-            fix("Upgrade the loader and the driver:", install_driver(Part.LEVEL_ZERO_LOADER, Part.LEVEL_ZERO_DRIVER)),
+            fix(
+                "Upgrade it together with the GPU driver:",
+                install_driver(Part.LEVEL_ZERO_LOADER, Part.LEVEL_ZERO_DRIVER),
+            ),
             fix(f"If your distribution has none that is new enough: {DRIVER_RELEASES}"),
         ]
-        verdict = lost(scope.lost_gpus, "the Level Zero loader is older than this runtime needs", evidence, fixes)
+        verdict = lost(
+            scope.lost_gpus, f"the Level Zero library {LOADER} is too old for this SYCL runtime", evidence, fixes
+        )
         yield replace(
             verdict, explains=[LISTING_DIED, *broken(d.id for d in scope.driver_only if d.backend == "level_zero")]
         )
@@ -165,9 +172,9 @@ def level_zero_too_old(scope: Scope) -> Iterator[Verdict]:
 
 DRIVER_PARTS_MISMATCH = Check(
     id="driver-parts-mismatch",
-    title="The GPU driver, its compiler and gmmlib do not match",
+    title="The parts of Intel's GPU driver do not match",
     symptom="'Abort was called at N line in file' naming gmm_helper or built_ins; even clinfo dies.",
-    cause=("Each compute-runtime release needs its own IGC and gmmlib. Partial upgrades and mixed sources break that."),
+    cause="Each release needs its own compiler (IGC) and memory library (gmmlib), and a partial upgrade breaks that.",
     fix="Reinstall the whole set from one source, and remove copies in /usr/local.",
     links=github("intel/compute-runtime#657", "intel/compute-runtime#861"),
     project=COMPUTE_RUNTIME,
@@ -192,10 +199,10 @@ NO_LEVEL_ZERO = Check(
 
 LEVEL_ZERO_TOO_OLD = Check(
     id="level-zero-too-old",
-    title="The Level Zero loader is older than the runtime's adapter",
+    title="The system's Level Zero library is too old for the SYCL runtime",
     symptom="'failed to load adapter ... undefined symbol: zeDeviceGetRootDevice', or sycl-ls crashes.",
-    cause="The adapter imports functions that the installed loader does not have.",
-    fix="Upgrade the Level Zero loader and driver together.",
+    cause="SYCL reaches the GPU through libze_loader, and calls functions that the installed one does not have.",
+    fix="Upgrade the Level Zero library and the GPU driver together.",
     links=github("intel/compute-runtime#818"),
     only_on=LINUX,
     on_machine=level_zero_too_old,

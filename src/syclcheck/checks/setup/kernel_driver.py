@@ -76,7 +76,7 @@ def _not_taken(scope: Scope, gpu: LostGpu) -> Verdict:
         run_as_root("modprobe", _module_of(gpu)),
         run_as_root("dmesg"),
     )
-    return lost([gpu], "no kernel driver has taken it", [f"Kernel {scope.host.kernel}"], [advice])
+    return lost([gpu], "Linux has not started a driver for it", [f"Kernel {scope.host.kernel}"], [advice])
 
 
 def _blocks(option: str, module: str) -> bool:
@@ -118,7 +118,7 @@ def wrong_kernel_driver(scope: Scope) -> Iterator[Verdict]:
     for pci, family in _driven_intel_gpus(scope):
         if pci.driver == family.kernel_driver:
             continue
-        reason = f"it is bound to {pci.driver}, and {family.name} belongs on {family.kernel_driver}"
+        reason = f"Linux runs it on the driver {pci.driver}, and {family.name} GPUs need {family.kernel_driver}"
         advice = [fix(I915_VS_XE.fix)]
         # With no user-mode driver at all, the kernel's is not what keeps it away.
         if (gpu := _as_lost(scope, pci)) and LEVEL_ZERO_DRIVER in scope.host.libraries:
@@ -132,11 +132,11 @@ def small_bar(scope: Scope) -> Iterator[Verdict]:
     for pci, family in _driven_intel_gpus(scope):
         if not family.discrete or not pci.bar_size or pci.virtual_function:
             continue
-        reason = f"Resizable BAR is off (its memory window is {size(pci.bar_size)})"
+        reason = f"the BIOS setting Resizable BAR is off, so the CPU sees only {size(pci.bar_size)} of its memory"
         if pci.bar_size > SMALL_BAR_SIZE:
             yield Verdict("pass", f"{pci.label} has a {size(pci.bar_size)} memory window.", devices=[pci.address])
         elif (gpu := _as_lost(scope, pci)) and pci.driver == "xe":
-            yield lost([gpu], f"{reason}, which Intel's driver refuses on xe")
+            yield lost([gpu], f"{reason}, and Intel's driver refuses that")
         else:
             yield Verdict("latent", f"{pci.label}: {reason}, which slows transfers.", devices=[pci.address])
 
@@ -213,15 +213,15 @@ def hang_log(scope: Scope) -> Iterator[Verdict]:
     dumps = [f"/sys/bus/pci/devices/{gpu.address}/devcoredump" for gpu in scope.host.gpus if gpu.has_core_dump]
     if evidence := [*scope.host.hang_log[-HANG_LINES_SHOWN:], *dumps]:
         advice = fix("If it was your job, attach this to its bug report. It does not mean that the GPU is broken now.")
-        yield Verdict("note", "The kernel has recorded a GPU hang since boot.", evidence, [advice])
+        yield Verdict("note", "Linux has recorded a GPU hang since it started.", evidence, [advice])
 
 
 KERNEL_TOO_OLD = Check(
     id="kernel-too-old",
-    title="No kernel driver has taken the GPU: the kernel is too old, or its driver is switched off",
+    title="Linux has not started a driver for the GPU",
     symptom="lspci shows the card, but /dev/dri has no node for it. dmesg may mention force_probe.",
-    cause="The kernel is older than the GPU, or its driver is switched off. Battlemage needs xe and Linux 6.12.",
-    fix="Install a newer kernel and firmware, and reboot.",
+    cause="Linux is older than the GPU, or its driver is switched off. Arc B-series cards need Linux 6.12.",
+    fix="Install a newer Linux kernel and its firmware, and reboot.",
     links=github("intel/compute-runtime#811", "intel-gpu/intel-gpu-i915-backports#209"),
     only_on=LINUX,
     on_machine=kernel_too_old,
@@ -242,9 +242,9 @@ KERNEL_6_8 = Check(
 
 I915_VS_XE = Check(
     id="i915-vs-xe",
-    title="The GPU is bound to the other kernel driver",
+    title="Linux runs the GPU on the wrong one of its two Intel drivers",
     symptom="No platforms, and zeInit returns 0x78000001, with an Alchemist card forced onto xe.",
-    cause="Intel's user-mode driver supports each family on one kernel driver: i915 up to Arrow Lake, then xe.",
+    cause="For computing, GPUs up to Arc A-series and Arrow Lake need the driver i915, and later ones need xe.",
     fix="Remove the force_probe options from the boot options and /etc/modprobe.d, and reboot.",
     links=github("intel/compute-runtime#905"),
     project=COMPUTE_RUNTIME,
@@ -258,7 +258,7 @@ SMALL_BAR = Check(
     title="Resizable BAR is off",
     symptom="'Small BAR detected' or 'Resizable BAR not detected', and on xe no platforms.",
     cause=("The CPU sees only 256 MB of the card's memory. Intel's driver refuses that on xe, and is slower on i915."),
-    fix="Turn on Resizable BAR and Above 4G Decoding in the firmware's settings, and turn off CSM.",
+    fix="Turn on Resizable BAR and Above 4G Decoding in the computer's BIOS or UEFI settings, and turn off CSM.",
     links=github("intel/compute-runtime#872", "intel/compute-runtime#997"),
     on_machine=small_bar,
     on_text=small_bar_in_text,
@@ -268,7 +268,7 @@ LEGACY_GPU = Check(
     id="legacy-gpu",
     title="Current drivers have dropped this GPU",
     symptom="UHD 600, 620 or 630 graphics vanish after a driver update, or in a new container image.",
-    cause="Support for Gen8, Gen9 and Gen11 ended with compute-runtime 24.35.",
+    cause="Intel's driver supports Gen8 to Gen11 graphics, such as UHD 630, only up to its release 24.35.",
     fix=LEGACY_FIX,
     advice=always(install_driver(Part.LEGACY_DRIVER)),
     links=github("intel/compute-runtime#773", "intel/compute-runtime#797"),
@@ -281,7 +281,7 @@ GPU_HANG = Check(
     id="gpu-hang",
     title="The GPU hung and was reset",
     symptom="DEVICE_LOST or an endless wait; 'Engine reset', 'GPU HANG' or 'Timedout job' in dmesg.",
-    cause="A faulty or very long kernel. On xe it may keep running for as long as its process lives.",
+    cause="A program gave the GPU work that was faulty or ran too long. It may go on until that process ends.",
     fix="End the process, then find the kernel at fault. Attach dmesg and the device coredump to the report.",
     fix_on_windows="End the process, then find the kernel at fault.",
     links=github("intel/compute-runtime#962", "ggml-org/llama.cpp#25692"),

@@ -42,7 +42,7 @@ def _no_adapter(scope: Scope, vendor_id: int, vendor: Vendor) -> Verdict | None:
     platforms = [device.platform for device in in_drivers if is_banned(device.platform)]
     evidence = [f"DPC++ leaves out the OpenCL platform '{platform}' by design." for platform in platforms]
     advice = fix(f"To use it from SYCL, install a DPC++ with the {vendor.backend} adapter.")
-    summary = f"SYCL reaches {names} only through a {vendor.backend} adapter, and none is installed."
+    summary = f"SYCL reaches {names} only through a plug-in, the {vendor.backend} adapter, which is not installed."
     return Verdict("note", summary, evidence, [advice], ids)
 
 
@@ -58,7 +58,7 @@ def _first_broken_link(scope: Scope, vendor: Vendor, gpus: list[LostGpu]) -> Ver
     only_lacks_libcuda = all(message_of(load.failure).startswith(CUDA_DRIVER) for load in failures)
     if failures and not (only_lacks_libcuda and _keeper(scope, vendor, gpus)):
         evidence = [why_unloadable(load) for load in failures]
-        return lost(gpus, f"the {vendor.backend} adapter does not load", evidence, [installing])
+        return lost(gpus, f"SYCL's plug-in for it, the {vendor.backend} adapter, does not load", evidence, [installing])
     if driver and driver.fault and "CUDA_ERROR_NO_DEVICE" not in driver.fault.message:
         advice = fix(
             "Reboot if the driver was just updated. Otherwise reinstall it, and take any CUDA stubs off the path."
@@ -93,9 +93,9 @@ def other_vendor_in_listing(scope: Scope) -> Iterator[Guess]:
 
 CUDA_HIP_ADAPTER = Check(
     id="cuda-hip-adapter",
-    title="No working CUDA or HIP adapter",
+    title="SYCL has no working plug-in for NVIDIA's or AMD's GPUs",
     symptom="No cuda or hip line; an undefined symbol in the adapter; 'cuda backend failed with error'.",
-    cause="DPC++ reaches these GPUs only through its adapter, which is built for one CUDA or ROCm version.",
+    cause="SYCL reaches these GPUs only through a plug-in, called an adapter, built for one CUDA or ROCm version.",
     fix="Install an adapter, SDK and driver that match, or leave the backend out with ONEAPI_DEVICE_SELECTOR.",
     links=github("intel/llvm#10655", "intel/llvm#20282"),
     on_machine=cuda_hip_adapter,

@@ -100,10 +100,14 @@ def _stale(scope: Scope, icd: Icd) -> Verdict | None:
     fixes = _getting_rid_of(scope, icd, "Or reinstall that driver.")
     if not icd.path:
         what = f"names {_quoted(icd.library)}, which does not exist" if icd.library else "is empty or unreadable"
-        return None if icd.stem in OPTIONAL_DRIVERS else Verdict(claim, f"{icd.source} {what}.", fixes=fixes)
+        return (
+            None
+            if icd.stem in OPTIONAL_DRIVERS
+            else Verdict(claim, f"{icd.source} is meant to register an OpenCL driver, but {what}.", fixes=fixes)
+        )
     for driver in scope.discovery.opencl_drivers:
         if driver.library == icd.path and driver.failure and driver.failure.kind == "failed":
-            summary = f"{icd.source} names a library that does not load."
+            summary = f"{icd.source} registers an OpenCL driver that does not load."
             why = f"{icd.library}: {dlls.cause(driver.missing)}." if driver.missing else driver.failure.message
             verdict = Verdict(claim, summary, [why], fixes, about=unloadable([driver]))
             return _for_other_programs(icd, verdict) if FOR_OTHER_PROGRAMS.search(driver.failure.message) else verdict
@@ -125,7 +129,7 @@ def _for_other_programs(icd: Icd, verdict: Verdict) -> Verdict:
 
 def _repeated(scope: Scope, copies: list[Icd]) -> Verdict:
     first, *others = copies
-    summary = f"{first.stem} is registered {len(copies)} times, which can repeat devices and shift their numbers."
+    summary = f"The OpenCL driver {first.stem} is registered {len(copies)} times, so devices can be listed twice."
     evidence = [f"{icd.source}: {icd.path}" for icd in copies]
     # A toolkit installed by root does this, and the loader that reads the variable loads one file only once.
     is_one_file = all(icd.path == first.path for icd in others)
@@ -158,17 +162,17 @@ ICD_CRASH = Check(
     id="icd-crash",
     title="One OpenCL driver crashes or hangs every device listing",
     symptom="clinfo, sycl-ls and every SYCL program die or hang before they print anything.",
-    cause="The loader starts every registered driver, so one broken driver takes the process down.",
-    fix="Reinstall that driver, or rename its .icd file so that the loader passes it over.",
+    cause="Looking for devices starts every registered OpenCL driver, so a broken one takes any program down.",
+    fix="Reinstall that driver, or rename the file in /etc/OpenCL/vendors that registers it.",
     fix_on_windows="Reinstall or uninstall that driver.",
     on_machine=icd_crash,
 )
 
 DUPLICATE_ICD = Check(
     id="duplicate-icd",
-    title="Stale or repeated OpenCL registrations",
+    title="An OpenCL driver is registered twice, or is registered but gone",
     symptom="The same CPU or FPGA emulator is listed twice, device numbers shift, or some programs crash.",
-    cause="An old .icd file stayed behind, or OCL_ICD_FILENAMES repeats one. One GPU under two backends is normal.",
+    cause="The .icd file that registers an old driver stayed behind, or OCL_ICD_FILENAMES repeats a driver.",
     fix="Remove the stale entries from /etc/OpenCL/vendors and OCL_ICD_FILENAMES.",
     fix_on_windows=f"Remove the stale entries from {OPENCL_VENDORS} and OCL_ICD_FILENAMES.",
     links=github("IntelPython/dpctl#1283"),

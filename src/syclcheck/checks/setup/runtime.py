@@ -101,7 +101,7 @@ def _too_old_for(scope: Scope, victims: list[LibraryLoad]) -> Verdict:
     lack = OLD_CXX.search(messages[0])
     assert lack
     needed_by = file_name(lack["by"])
-    reason = f"the libstdc++ that this environment loads lacks {lack['version']}, which {needed_by} needs"
+    reason = f"this environment's C++ library (libstdc++) is too old: {needed_by} needs {lack['version']}"
     explains = [*([RUNTIME_UNUSABLE] if load_failure(scope) else []), *unloadable(victims)]
     verdict = replace(lost(scope.lost_gpus, reason, messages), explains=explains)
     if not scope.lost_gpus and (failing := _failing(scope)):  # The driver loads its compiler only at the first build.
@@ -136,11 +136,11 @@ def runtime_not_found(scope: Scope) -> Iterator[Verdict]:
         damage = [f"{file} is cut short." for file in scope.discovery.damaged_files]
         evidence = [*damage, load_error(Outcome(failure=failure))]
         folders = scope.discovery.libsycl.folders_with_missing if scope.discovery.libsycl else ()
-        verdict = Verdict("broken", f"{runtime.path} does not load.", evidence, [reinstalling])
+        verdict = Verdict("broken", f"The SYCL runtime, {runtime.path}, does not load.", evidence, [reinstalling])
         verdict = replace(verdict, remedies=with_library_folders(scope, folders))
         yield replace(verdict, about=[RUNTIME_UNUSABLE], explains=_everything_lost(scope))
     elif runtime.needs_activation:
-        summary = "A runtime is installed but not active, so programs started from this shell will not find it."
+        summary = "A SYCL runtime is installed but not active, so programs started from this shell will not find it."
         yield Verdict("latent", summary, [runtime.path], [fix(ActivateRuntime())])
     else:
         yield Verdict("pass", f"{file_name(runtime.path)} loads.")
@@ -150,7 +150,7 @@ def _no_runtime(scope: Scope) -> Verdict:
     host = scope.host
     if not host.can_drive_sycl:
         return Verdict(
-            "skip", f"SYCL was not tested: syclcheck drives libsycl on x86-64 Linux and Windows, not {host.machine}."
+            "skip", f"SYCL was not tested: syclcheck supports it on x86-64 Linux and Windows, not {host.machine}."
         )
     libsycl, setvars = host.conventions.libsycl.format("N"), host.conventions.setvars
     variable, verb = host.conventions.library_path, "run" if host.is_windows else "source"
@@ -190,7 +190,7 @@ MIXED_RUNTIMES = Check(
     id="mixed-runtimes",
     title="Parts of two runtimes are loaded together",
     symptom="\"version `LIBUR_LOADER_0.11' not found\", an undefined ur* symbol in libsycl, or 'UR error'.",
-    cause="The library path, usually from oneAPI's setvars, gives a wheel's libsycl the loader of another release.",
+    cause="PyTorch and other wheels bring their own runtime, and oneAPI's setvars puts parts of another before it.",
     fix="Use a shell where setvars.sh was not sourced, or match the two versions exactly.",
     fix_on_windows="Use a shell where setvars.bat was not run, or match the two versions exactly.",
     links=github("pytorch/pytorch#149953", "intel/intel-extension-for-pytorch#850"),
@@ -202,7 +202,7 @@ OLD_LIBSTDCXX = Check(
     id="old-libstdcxx",
     title="The environment's libstdc++ is too old for the GPU driver",
     symptom='torch.xpu.is_available() is False with no message; a trace shows "GLIBCXX_3.4.32\' not found".',
-    cause="conda's libstdc++ loads first, and is older than the system's driver needs.",
+    cause="conda's copy of this C++ library loads first, and is older than the system's GPU driver needs.",
     fix="Run `conda install -c conda-forge libstdcxx-ng`, or set LD_PRELOAD to the system's libstdc++.so.6.",
     links=github("pytorch/pytorch#147226"),
     only_on=LINUX,
@@ -220,7 +220,7 @@ RUNTIME_NOT_FOUND = Check(
     ),
     fix=(
         "Source setvars.sh, install the matching runtime (for PyTorch, its XPU build), or rebuild. "
-        "Never link one soname to another."
+        "A link from one name to another does not work."
     ),
     fix_on_windows="Run setvars.bat, or install the matching runtime. `syclcheck app` names the DLL that is missing.",
     links=github("ggml-org/llama.cpp#10327", "intel/ipex-llm#12594"),

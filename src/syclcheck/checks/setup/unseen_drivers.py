@@ -52,7 +52,7 @@ def conda_icd(scope: Scope) -> Iterator[Verdict]:
 def _overlooked(scope: Scope, unseen: UnseenDriver) -> Verdict:
     variable = next((name for name in VENDORS_VARIABLES if scope.variables.get(name)), None)
     in_conda = bool(scope.runtime and scope.runtime.origin == "conda")
-    culprit = variable or "This environment's own OpenCL loader"
+    culprit = variable or "This environment's own OpenCL library"
     summary = f"{culprit} hides the system's OpenCL driver for {device_names(unseen.devices)}."
     evidence = [f"{unseen.icd.source} is not read.", f"{variable}={scope.variables[variable]}" if variable else ""]
     fixes = [fix("To mend the environment for good:", InstallFromCondaForge("ocl-icd-system"))] if in_conda else []
@@ -77,7 +77,7 @@ def unregistered_icd(scope: Scope) -> Iterator[Verdict]:
     level_zero = [gpu.id for gpu in scope.devices if gpu.backend == "level_zero"]
     has_opencl_gpu = any(device.backend == "opencl" and device.is_intel_gpu for device in scope.seen_by_any)
     if level_zero and not has_opencl_gpu and not any("igdrcl" in icd.library for icd in scope.icds):
-        summary = "The GPU has no OpenCL driver, which oneDNN and oneMKL can need even on Level Zero."
+        summary = "The GPU has no OpenCL driver. The libraries under PyTorch, oneDNN and oneMKL, can need one."
         yield Verdict("note", summary, fixes=[fix(install_driver(Part.OPENCL_DRIVER))], devices=level_zero)
     elif scope.icds and not any(icd.state == "unregistered" for icd in scope.icds):
         yield Verdict("pass", "Each OpenCL driver that was found is registered.")
@@ -88,7 +88,7 @@ def _unregistered(scope: Scope, unseen: UnseenDriver) -> Verdict:
     evidence = [f"Loaded directly, {icd.path} lists {names}."]
     if scope.host.is_windows:
         return _not_in_the_registry(scope, unseen, evidence)
-    summary = f"No .icd file names {icd.library}, so OpenCL programs miss {names}."
+    summary = f"The OpenCL driver {icd.library} is not registered, so OpenCL programs miss {names}."
     # NVIDIA's and AMD's libraries are named without their folder, so that the entry outlives a driver update.
     library = icd.library if is_banned(unseen.devices[0].platform) else icd.path or ""
     is_in_environment = scope.runtime and library.startswith(f"{scope.runtime.prefix}/")
@@ -130,7 +130,7 @@ CONDA_ICD = Check(
     id="conda-icd",
     title="The environment hides the system's OpenCL drivers",
     symptom="'could not create an engine' on a matrix product; clinfo -l is empty only inside the environment.",
-    cause="OCL_ICD_VENDORS, or conda's own loader, reads another folder than /etc/OpenCL/vendors.",
+    cause="Drivers are registered in /etc/OpenCL/vendors, and OCL_ICD_VENDORS or conda has programs look elsewhere.",
     fix="Unset OCL_ICD_VENDORS, or install conda-forge's ocl-icd-system.",
     links=github("intel/ipex-llm#12085", "IntelPython/dpctl#1006"),
     affects="OpenCL programs, and oneDNN and oneMKL, which need the OpenCL GPU even on Level Zero.",
@@ -143,7 +143,7 @@ UNREGISTERED_ICD = Check(
     id="unregistered-icd",
     title="An OpenCL driver is installed but not registered",
     symptom="The vendor's library is there, but clinfo lists no platform for it.",
-    cause="No .icd file names it. NVIDIA's container images and Intel's CPU driver wheel both come that way.",
+    cause="Programs find only registered drivers. NVIDIA's container images and Intel's CPU wheel register none.",
     fix="Write the library's name into a file in /etc/OpenCL/vendors whose name ends in .icd.",
     fix_on_windows="Put the driver's path into the variable OCL_ICD_FILENAMES, or into the registry.",
     on_machine=unregistered_icd,
