@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 
 from syclcheck import kernels
-from tests.lab.rig.sandbox import ICPX, Sandbox
+from tests.lab.rig.sandbox import B580, ICPX, UHD770, Sandbox
 from tests.support.command import clean_environment
 from tests.support.recorded import saved
 from tests.support.wheels import LAB, PROJECT, run
@@ -79,9 +79,9 @@ def pairs(folder):
         ("--version", click, 1 / 1.3, 41),
     ]
     timed = [(f"`{words}`", job(SYCLCHECK, *words.split()), *rest) for words, *rest in rows]
-    on_gpus = "the same reproducer on them", in_lab(2, ("sh", "-c", build), OCL_ICD_VENDORS="/etc/OpenCL/vendors")
-    timed.append(("`probe` on 2 simulated GPUs", in_lab(2), on_gpus, 4, 5))
-    timed.append(("`probe` on 16 simulated GPUs", in_lab(16), ("`probe` on 2", in_lab(2)), 1 / 6, 3))
+    on_two = "the same reproducer on them", in_lab(2, ("sh", "-c", build), OCL_ICD_VENDORS="/etc/OpenCL/vendors")
+    timed.append(("`probe` on 2 simulated GPUs", in_lab(2), on_two, 4, 7))
+    timed.append(("`probe` on 12 simulated GPUs", in_lab(12), ("`probe` on 2", in_lab(2)), 1 / 2, 7))
     print("| what | time | against | time | result | target |\n|---|---|---|---|---|---|")
     for what, ours, (against, theirs), target, rounds in timed:
         mine, other = medians([ours, theirs], rounds)
@@ -144,13 +144,34 @@ def sizes(folder):
     print(f"| `syclcheck.probe()`, with Python's start | {seconds:.2f} s | |")
     seconds = statistics.median(float(run(sys.executable, "-c", SURVEY, LAB / "dpnp")) for _ in range(5))
     print(f"| The part of `probe` that reads dpnp's 3 GB environment | {seconds:.2f} s | |")
-    for gpus in (2, 20):
-        sandbox = Sandbox().with_gpus(gpus).using("2025.3.2")
-        command = sandbox.command("python3", "-m", "syclcheck", "report", "--force", "-o", folder / "report.zip")
-        print(
-            f"| `report`, {gpus} simulated GPUs | "
-            f"{medians([job(*command, environment=sandbox.environment)], 1)[0]:.2f} s | |"
-        )
+
+
+def on_gpus(folder):
+    two, many = (Sandbox().with_gpus(count).using("2025.3.2") for count in (2, 20))
+    syclcheck = "python3", "-m", "syclcheck"
+    report = *syclcheck, "report", "--force", "-o", folder / "report.zip"
+    program = two.having(LD_LIBRARY_PATH="/lab/sycl-2025.3.2/lib"), "/lab/programs/computes"
+    rows = [
+        ("`report`, 2 GPUs", two, report),
+        ("`report`, 20 GPUs", many, report),
+        ("`syclcheck.probe()`, 2 GPUs", two, ("python3", "-c", "import syclcheck; syclcheck.probe()")),
+        ("`app --run`, 2 GPUs", program[0], (*syclcheck, "app", "--run", program[1])),
+        ("For comparison: that program by itself", program[0], program[1:]),
+        (
+            "`probe`, 2 unlike GPUs with both defects",
+            Sandbox().with_cards(B580, UHD770).using("2025.0.5"),
+            (*syclcheck, "probe"),
+        ),
+        (
+            "`probe`, 2 GPUs, and elimination finds the variable that breaks builds",
+            two.having(SYCL_PROGRAM_APPEND_COMPILE_OPTIONS="-no-such-option"),
+            (*syclcheck, "probe"),
+        ),
+    ]
+    print("\n| on simulated GPUs | time |\n|---|---|")
+    for what, sandbox, command in rows:
+        (seconds,) = medians([job(*sandbox.command(*command), environment=sandbox.environment)], 3)
+        print(f"| {what} | {seconds:.2f} s |", flush=True)
 
 
 if __name__ == "__main__":
@@ -160,3 +181,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         pairs(Path(scratch))
         sizes(Path(scratch))
+        on_gpus(Path(scratch))

@@ -17,7 +17,7 @@ IN_MESSAGES = {cause.check for cause in EVERY_CAUSE}
 INTRODUCTION = """# Checks
 
 `syclcheck explain CHECK-ID` prints the same entries. `make docs` writes this page from the source.
-The checks stand in the order in which they run, from the kernel up.
+The checks stand in the order in which they run, from the hardware up. The [glossary](glossary.md) explains the terms.
 """
 
 

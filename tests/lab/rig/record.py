@@ -17,8 +17,6 @@ from tests.lab.rig.setups import SETUPS
 from tests.support.recorded import RECORDED, recording
 from tests.support.wheels import PROJECT
 
-PICTURED = "--select", "context-build,device0-only-build,ocloc-mixed-gpus"
-
 
 def record_fixtures(names):
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -26,11 +24,11 @@ def record_fixtures(names):
 
 
 def record_picture():
-    machine = Sandbox().with_cards(B580, UHD770).using("2025.0.5").having(COLUMNS=104, FORCE_COLOR=1, TERM="xterm")
+    machine = Sandbox().with_cards(B580, UHD770).using("2025.0.5").having(COLUMNS=80, FORCE_COLOR=1, TERM="xterm")
     with open(os.devnull, "w") as nowhere:
-        console = Console(record=True, width=104, file=nowhere)
-        console.print(Text(f"$ syclcheck probe {' '.join(PICTURED)}", "bold"))
-        console.print(Text.from_ansi(machine.syclcheck("probe", *PICTURED).out.rstrip()))
+        console = Console(record=True, width=80, file=nowhere)
+        console.print(Text("$ syclcheck probe", "bold"))
+        console.print(Text.from_ansi(machine.syclcheck("probe").out.rstrip()))
     picture = console.export_svg(title="In the lab: two simulated GPUs, on Intel's real driver and runtime")
     # Without its web fonts, the picture loads nothing from elsewhere.
     (PROJECT / "docs/probe.svg").write_text(
