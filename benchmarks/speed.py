@@ -164,7 +164,7 @@ def on_gpus(folder):
         ),
         (
             "`probe`, 2 GPUs, and elimination finds the variable that breaks builds",
-            two.having(SYCL_PROGRAM_APPEND_COMPILE_OPTIONS="-no-such-option"),
+            two.having(SYCL_PROGRAM_APPEND_COMPILE_OPTIONS="-ze-exp-register-file-size=7"),
             (*syclcheck, "probe"),
         ),
     ]

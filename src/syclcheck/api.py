@@ -23,7 +23,7 @@ def probe(expect: Iterable[str], select: Iterable[str], ignore: Iterable[str], t
     system = this_system()
     try:
         return presentable(pipeline.conclude(pipeline.probe(WorkerPool(system), request, progress=lambda doing: None)))
-    except OSError as error:
+    except (OSError, RuntimeError) as error:
         raise limits.cause_of(error) or error from None
     finally:
         system.supervisor.close(thoroughly=True)

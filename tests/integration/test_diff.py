@@ -50,10 +50,11 @@ def test_each_group_has_a_line_with_its_first_cause(tmp_path):
     lines = syclcheck("diff", *sorted(tmp_path.iterdir()), tmp_path / "n5.json").out.splitlines()
     assert lines[:3] == [
         "ok   n0.json and n1.json: The GPU works.",
-        "BAD  n2.json: Intel's GPU driver does not load.",
-        "BAD  n3.json and n4.json: There is no report to read (the file is empty).",
+        "BAD  n2.json: Intel's GPU driver does not load, because libigdgmm.so.12 is missing.",
+        "BAD  n3.json and n4.json: There is no report: the file is empty.",
     ]
-    assert lines[3].startswith("BAD  n5.json: There is no report to read")
+    assert lines[3] == "BAD  n5.json: There is no report: the file does not exist."
+    assert lines[-1].split() == ["syclcheck", "explain", str(tmp_path / "n2.json")]
     assert [line.split()[1] for line in lines if line.startswith("verdict:")] == ["driver-parts-mismatch"]
 
 

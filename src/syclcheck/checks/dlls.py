@@ -85,7 +85,8 @@ def for_package(host: Host, installed: Installed, missing: Sequence[MissingLibra
         wanted = [
             each.requirement or "" for each in of_wheels if each.was_installed == is_gone and _needs_a_wheel(each)
         ]
-        steps += [InstallInEnvironment(tuple(dict.fromkeys(wanted)), again=is_gone)] if wanted else []
+        lead = "It was removed or damaged after it was installed. Put it back:" if is_gone else "Install what holds it:"
+        steps += [lead, InstallInEnvironment(tuple(dict.fromkeys(wanted)), again=is_gone)] if wanted else []
     for each in of_wheels:
         if each.fit and each.in_environment and not each.unfit:
             steps.append(_adding_folder(folder_of(each.fit.path)))

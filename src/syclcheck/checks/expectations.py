@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from ..advice.steps import Fix
+from ..advice.steps import Fix, fix
 from ..model.expectations import Expectation
 from ..model.findings import WORST_FIRST
 from ..model.runtime import Runtime
@@ -47,7 +47,7 @@ def _release_if_wrong(runtime: Runtime | None, wanted: Expectation) -> str | Non
 
 def _too_few(scope: Scope, wanted: Expectation) -> Verdict | None:
     if scope.runtime and scope.runtime.untestable:
-        summary = f"syclcheck could not tell whether there is {wanted.text}, because this release is not supported."
+        summary = f"syclcheck could not check --expect {wanted.text}, because this release of SYCL is not supported."
         has_another = any(facts.runtime and not facts.runtime.untestable for facts in scope.snapshot.runtimes)
         return Verdict("skip" if has_another else "unknown", summary, [f"{scope.runtime.untestable}."])
     count = needs.count_met(scope, wanted)
@@ -58,7 +58,22 @@ def _too_few(scope: Scope, wanted: Expectation) -> Verdict | None:
     shortfalls = {device.label: needs.shortfalls(scope, device) for device in needs.candidates(scope, wanted)}
     found = [f"{label} {listed(lacks)}." for label, lacks in shortfalls.items() if lacks]
     found = found or [f"SYCL lists {each_once(scope.devices) or 'no device'}."]
-    return _unmet(f"Expected {wanted.text}{with_qualities}; found {count}.", found, _causes(scope, wanted))
+    verdict = _unmet(f"Expected {wanted.text}{with_qualities}; found {count}.", found, _causes(scope, wanted))
+    lacks_gpus = needs.kind_of(wanted).type == "gpu" and count < wanted.wanted[0] and not any(shortfalls.values())
+    has_a_failure = any(earlier.status == "fail" for earlier in scope.earlier)
+    return (
+        replace(verdict, fixes=[_count_the_cards(scope)])
+        if lacks_gpus and not verdict.fixes and not has_a_failure
+        else verdict
+    )
+
+
+def _count_the_cards(scope: Scope) -> Fix:
+    tool = "Device Manager" if scope.host.is_windows else "`lspci`"
+    return fix(
+        f"syclcheck found no sign of a further GPU. Check how many this job or container was given, and whether {tool} "
+        "shows them all. If it does not, a card is out of order, or this is not the machine for the job."
+    )
 
 
 def _causes(scope: Scope, wanted: Expectation) -> list[Concluded]:

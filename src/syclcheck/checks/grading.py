@@ -72,21 +72,29 @@ class Policy:
 
     def status_on(self, device_id: str, claim: Claim) -> Status:
         scope = self._scope
+        lost = next((gpu for gpu in scope.all_lost if gpu.id == device_id), None)
         if claim == "latent":
-            return "info" if any(gpu.id == device_id and gpu.is_withheld for gpu in scope.all_lost) else "warn"
+            return "info" if lost and lost.is_withheld else "warn"
         # A GPU that only OpenCL reaches can have one id for the device that is listed and for the one that is lost.
-        is_lost = claim == "missing" and any(gpu.id == device_id for gpu in scope.all_lost)
-        listed = next((device for device in scope.devices if device.id == device_id and not is_lost), None)
+        is_about_the_loss = claim == "missing" and lost
+        listed = None if is_about_the_loss else next((each for each in scope.devices if each.id == device_id), None)
         if listed and self.wants(listed):
             return "error" if claim == "unknown" else "fail"
-        if claim == "unknown" and any(gpu.id == device_id for gpu in scope.all_lost) and not listed:
-            if_missing = self.status_on(device_id, "missing")
-            return "error" if if_missing == "fail" else if_missing
-        if claim == "unknown":
-            return "info" if listed or (scope.devices and device_id not in self._stand_in_ids) else "error"
         if claim == "broken":
             return "warn" if scope.devices else "fail"
-        absent = None if listed else self._absent(device_id)
+        if listed:
+            return "info"
+        return self._of_a_doubt(device_id, bool(lost)) if claim == "unknown" else self._of_absence(device_id, claim)
+
+    def _of_a_doubt(self, device_id: str, is_lost: bool) -> Status:
+        """For a device that SYCL does not list."""
+        if is_lost:
+            if_missing = self._of_absence(device_id, "missing")
+            return "error" if if_missing == "fail" else if_missing
+        return "info" if self._scope.devices and device_id not in self._stand_in_ids else "error"
+
+    def _of_absence(self, device_id: str, claim: Claim) -> Status:
+        absent = self._absent(device_id)
         if not absent or not absent.is_given:
             return "info"
         if self._needs(absent):

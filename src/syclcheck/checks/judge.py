@@ -54,7 +54,8 @@ def remedies_to_try(snapshot: Snapshot, selection: Selection) -> list[list[Remed
     (scope,) = scopes(snapshot, selection.expectations)
     concluded = _Judgement(scope, selection).verdicts()
     proposed = [goals.remedies_of(scope, each.verdict) for each in concluded if each.verdict.remedies]
-    return [*proposed, *filter(None, [one_gpu.remedies(scope, concluded)])]
+    with_one_gpu = one_gpu.remedies(scope, [each for each in concluded if each.check_id not in selection.waivers])
+    return [*proposed, with_one_gpu] if with_one_gpu else proposed
 
 
 def goal_for_elimination(snapshot: Snapshot, selection: Selection) -> Goal | None:

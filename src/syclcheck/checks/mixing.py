@@ -28,7 +28,7 @@ def mixed(scope: Scope, libsycl: str, foreign: list[str]) -> Verdict:
     folder, name, setvars = folder_of(foreign[0]), file_name(foreign[0]), scope.host.conventions.setvars
     return Verdict(
         "broken",
-        f"{culprit} mixes two SYCL runtimes: this one gets the {name} of another, in {folder}.",
+        f"{culprit} mixes two installations of SYCL: {name} is loaded from the other one, in {folder}.",
         [libsycl, *foreign],
         [fix(f"A runtime from pip or conda needs no {setvars}: use a shell where it was not run.")],
         remedies=[remedy] if remedy else [],

@@ -135,6 +135,7 @@ OF_SEVERAL_GPUS = (
     peer_copy.PEER_COPY,
     ocloc.OCLOC_MIXED_GPUS,
 )
+SHARED_CONTEXT = shared_context.MULTI_GPU_CONTEXT_REGRESSION
 WRONG_BUILD = packages.WRONG_TORCH_WHEEL
 
 # The checks that options stand for: --assume-gpus, --peer-copy and `app --run`.

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ..model.report import Report
 
 THE_FILE = "the file"
+ABSENT = f"{THE_FILE} does not exist"
 
 
 @click.command(short_help="Show what differs between saved reports.")
@@ -42,7 +43,8 @@ def diff(paths: tuple[str, ...], format_name: str, verbose: bool) -> None:
     if format_name == "json":
         streams.say_bytes(machine_readable.as_json(comparison))
     else:
-        streams.say(streams.drawn(lambda width: differences.render(comparison, width, verbose)))
+        path_of = {label: path for path, label in labels.items()}
+        streams.say(streams.drawn(lambda width: differences.render(comparison, width, verbose, path_of)))
     sys.exit(int(len(comparison.groups) > 1))
 
 
@@ -66,7 +68,8 @@ def _reports(paths: Sequence[str], labels: dict[str, str], unreadable: dict[str,
                     raise reading.no_report(given)
         except BadInput as trouble:
             # With no name in it, the nodes that have one trouble make one group.
-            unreadable[label] = printable("name", str(trouble).replace(path, THE_FILE, 1))
+            words = str(trouble).replace(path, THE_FILE, 1) if os.path.lexists(path) or path == "-" else ABSENT
+            unreadable[label] = printable("name", words)
             continue
         for one in saved:
             yield label if len(saved) == 1 else printable("name", one.name), one.report

@@ -63,4 +63,5 @@ def probe(
         raise click.UsageError("only one --config can be read")
     chosen = settings.load(config[0] if config else None).overridden_by(**given)
     destinations = publishing.destinations(outputs, force, machine.system.supervisor)
+    publishing.prepare(format_name)
     publishing.conclude(probing.run_probe(machine, chosen), format_name, destinations, chosen.fail_on, verbose)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 import sys
+import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from . import files
 
 FORMATS = {".json": "json", ".xml": "junit", ".md": "markdown", ".txt": "table"}
+WORKERS_ARE_BUSY_AFTER = 0.2
 
 
 class Destination(NamedTuple):
@@ -40,6 +43,14 @@ def _destination(output: str, force: bool, supervisor: Supervisor) -> Destinatio
     file = files.OutputFile(files.with_host_name(output), supervisor, force, is_own_output)
     file.check()
     return Destination(file, format_name)
+
+
+def prepare(format_name: str) -> None:
+    """rich takes a fifteenth of a probe to import, which can be done while the workers are busy."""
+    if format_name == "table":
+        timer = threading.Timer(WORKERS_ARE_BUSY_AFTER, importlib.import_module, ("..render.answer", __package__))
+        timer.daemon = True
+        timer.start()
 
 
 def as_text(

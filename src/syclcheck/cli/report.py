@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 import time
 from collections.abc import Iterator
@@ -102,9 +103,15 @@ def _next_steps(made: Report, path: str, format_name: str) -> Iterator[str]:
 
     yield f"Wrote {path} ({'redacted' if made.redacted else 'not redacted'}). Nothing was uploaded."
     yield summary.conclusion_in(made).summary
-    if projects := dict.fromkeys(finding.project for finding in made.findings if finding.project):
-        yield f"The evidence points to {', '.join(projects)}."
-    if known := next((finding.links[0] for finding in made.findings if finding.counts and finding.links), None):
-        yield f"See first whether this is the same problem: {known}"
+    if hidden := [
+        device for device in made.hidden_devices if device.is_gpu and made.devices and not made.host.scheduler
+    ]:
+        yield f"{hidden[0].hidden_by} hides a GPU. If that hides the fault too, unset it and report again."
+    for finding in made.findings:
+        if finding.counts and finding.status == "fail" and finding.links:
+            yield f"{summary.name_of(finding, made)} has been reported before: {finding.links[0]}"
+    for project in dict.fromkeys(finding.project for finding in made.findings if finding.project):
+        page = f": https://github.com/{project}/issues" if re.fullmatch(r"[\w-]+/[\w-]+", project) else "."
+        yield f"The evidence points to {project}{page}"
     if format_name == "zip":
-        yield "To report it, paste the zip's summary.md into an issue, and attach the zip."
+        yield "Paste the zip's summary.md into the issue, and attach the zip."

@@ -58,10 +58,10 @@ class DeviceGuard:
 class Turn:
     """When a line of experiments may go on, if others that come before it run beside it. This one never waits."""
 
-    def wait_to_start(self, action: Action, device: Device) -> None:
-        pass
+    def wait_to_start(self, first: Device, launched_on: Sequence[Device]) -> None:
+        """`first` stands for the task's devices, which are of one backend."""
 
-    def wait_to_judge(self, device: Device) -> None:
+    def wait_to_judge(self, first: Device) -> None:
         """Returns once the earlier lines are done with the device, and the guard knows all that they found."""
 
 
@@ -83,8 +83,8 @@ class DeviceRunner:
         targets: Sequence[Device] = (),
     ) -> Reply | Failure:
         """`targets` are those of the devices that a launch is on, if not all."""
-        self._turn.wait_to_start(action, devices[0])
         launched_on = [] if action in WITH_NO_LAUNCH else [gpu for gpu in targets or devices if gpu.is_gpu]
+        self._turn.wait_to_start(devices[0], launched_on)
         with self._holding(launched_on):
             if skip := self._guard.reason_to_skip(devices):
                 return skip

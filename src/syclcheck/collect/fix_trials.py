@@ -74,5 +74,7 @@ class FixTrial:
 def _count(devices: Sequence[tuple[str | None, str]], kind: DeviceKind) -> int:
     """From each one's backend and type. A GPU that a second backend shows too is not one more."""
     fitting = Counter(device for device in devices if kind.fits(*device))
-    most = {of_type: max(count for (_, each), count in fitting.items() if each == of_type) for _, of_type in fitting}
+    most: dict[str, int] = {}
+    for (_, of_type), count in fitting.items():
+        most[of_type] = max(most.get(of_type, 0), count)
     return sum(most.values())

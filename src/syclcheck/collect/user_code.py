@@ -65,15 +65,16 @@ def run_package(system: System, python: str, package: str, module: str, timeout:
                 done[event.device] = Failure("wrong", f"the sum {event.wrong}") if event.wrong else None
         last = next((event for event in reversed(events) if event.step), Event(step="start"))
         failure = None if events and events[-1].finished else _failure(system, events, last, ended, timeout)
-        is_on_a_device = bool(failure and last.device and last.device not in done)
-        if is_on_a_device:
-            done[last.device or ""] = failure
-        if not is_on_a_device or (failure and failure.kind == "hung"):
-            computations = tuple(Computation(device=device, failure=each) for device, each in done.items())
-            own_failure = None if is_on_a_device else failure
-            return PackageRun(
-                package=package, has_recipe=bool(recipe_for(module)), computations=computations, failure=own_failure
-            )
+        if not failure or not last.device or last.device in done:
+            return _package_run(package, module, done, failure)
+        done[last.device] = failure
+        if failure.kind == "hung":
+            return _package_run(package, module, done, None)
+
+
+def _package_run(package: str, module: str, done: dict[str, Failure | None], failure: Failure | None) -> PackageRun:
+    computations = tuple(Computation(device=device, failure=each) for device, each in done.items())
+    return PackageRun(package=package, has_recipe=bool(recipe_for(module)), computations=computations, failure=failure)
 
 
 def _one_process(

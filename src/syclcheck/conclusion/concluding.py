@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
-from ..advice.steps import SetVariable, fix
+from ..advice.steps import fix, set_variables
 from ..advice.text import AdviceWriter, without_mark
 from ..checks import order
 from ..checks.setup.runtime import RUNTIME_NOT_FOUND
-from ..knowledge.variables import SELECTOR
 from ..model.findings import Finding
-from ..model.report import Conclusion, Report
+from ..model.report import ONE_GPU, Conclusion, Report
 from . import sentences
 
 WHEN_IT_IS_FREE = "Run syclcheck again once the other program has finished with the device."
@@ -22,13 +21,13 @@ def with_conclusion(report: Report, fail_on: str = "fail") -> Report:
 
 
 def conclusion_of(report: Report, fail_on: str = "fail") -> Conclusion:
-    if report.command == "explain":
+    if report.command == "explain" and report.findings:
         return _of_a_text(report)
     ok = report.exit_status("warn" if fail_on == "warn" else "fail") == 0
     cause = _first_cause(report)
     summary = sentences.summary_of(report, cause, ok)
     if cause:
-        return _with_one_gpu(report, cause, summary) or _with_fix_of(cause, ok, summary)
+        return _with_one_gpu(report, cause, _with_fix_of(cause, ok, summary))
     is_busy = not ok and any(trial.outcome == "busy" for trial in report.trials)
     return Conclusion(ok=ok, summary=summary, fix=WHEN_IT_IS_FREE if is_busy else None)
 
@@ -43,37 +42,27 @@ def _first_cause(report: Report) -> Finding | None:
 
 
 def _with_fix_of(cause: Finding, ok: bool, summary: str) -> Conclusion:
+    why = cause.evidence[-1:] if cause.check == order.COMMAND_FAILED.id else ()  # Its summary is only how it ended.
     text = without_mark(cause.first_fix) if cause.first_fix else None
     return Conclusion(
         ok=ok,
         summary=summary,
         check=cause.check,
-        cause=cause.summary,
+        cause=" ".join([cause.summary, *why]),
         fix=text,
         commands=cause.commands,
         fix_tried=True if text != cause.first_fix else None,
     )
 
 
-def _with_one_gpu(report: Report, cause: Finding, summary: str) -> Conclusion | None:
-    """See checks/one_gpu.py. A command that was seen to mend the cause itself loses no GPU, and so is better."""
-    if cause.status != "fail" or cause.fix_tried or not sentences.needs_several_gpus(cause):
-        return None
-    working = [{SELECTOR: gpu.selector} for gpu in report.devices if gpu.works and gpu.runtime == cause.runtime]
-    trials = [t for t in report.trials if (t.experiment, t.outcome, t.runtime) == ("remedy", "ok", cause.runtime)]
-    if not (changes := next((trial.environment for trial in trials if trial.environment in working), None)):
-        return None
-    steps = "Let programs see only the stronger GPU:", SetVariable(SELECTOR, changes[SELECTOR])
-    advice = AdviceWriter(report.host, None).write([fix(*steps)])
-    return Conclusion(
-        ok=False,
-        summary=summary,
-        check=cause.check,
-        cause=cause.summary,
-        fix=advice.text,
-        commands=advice.commands,
-        fix_tried=True,
-    )
+def _with_one_gpu(report: Report, cause: Finding, usual: Conclusion) -> Conclusion:
+    """See checks/one_gpu.py. A command that was seen to fix the cause itself loses no GPU, and so is better."""
+    worked = [t for t in report.trials if (t.subject, t.outcome, t.runtime) == (ONE_GPU, "ok", cause.runtime)]
+    if not worked or cause.status != "fail" or cause.fix_tried:
+        return usual
+    hiding = fix("Let programs in this terminal see only the strongest GPU:", *set_variables(worked[0].environment))
+    advice = AdviceWriter(report.host, None).write([hiding])
+    return replace(usual, fix=advice.text, commands=advice.commands, fix_tried=True)
 
 
 def _of_a_text(report: Report) -> Conclusion:

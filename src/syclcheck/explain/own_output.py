@@ -13,10 +13,12 @@ MOST_IN_A_BLOCK = 50
 _LEAD = r"(?:[> \t]|\d{4}-\d\d-\d\dT[\d:.]+Z)*"
 _MARKDOWN_PART = rf"(?:(?:\||###|\*\*|- ).*|  [^`\n].*|```+text\n(?s:.*?)\n{_LEAD}```+|<details>(?s:.*?)</details>|)"
 _TALLY = r"(?:(?:Checks: )?\d+ (?:failed|could not tell|warned|noted|passed|skipped|waived)[,.]|No check ran)"
-_FIRST_STEP = rf"(?:\n.*){{1,5}}?\n{_LEAD}(?:Do this first|To mend the warning).*(?:\n{_LEAD}    \S.*)*"
+_FIRST_STEP = rf"(?:\n.*){{0,5}}?\n{_LEAD}(?:Do this first|To fix the warning).*(?:\n{_LEAD}    \S.*)*"
+_CONCLUSION_OF_LIST = r"(?:SYCL (?:lists|programs) |Programs |With the runtime |syclcheck could )"
 _FORMS = (
     rf"## syclcheck \d.*\n(?:{_LEAD}{_MARKDOWN_PART}[ \t]*\n)*",
     rf"Runtime  (?:oneAPI \d|release unknown|none found)(?s:.*?)\n{_LEAD}{_TALLY}.*(?:{_FIRST_STEP})?",
+    rf"Runtime +Library +Why this one(?s:.*?)\n{_LEAD}\n{_LEAD}{_CONCLUSION_OF_LIST}.*(?:{_FIRST_STEP})?",
     r'<testsuites name="syclcheck"(?s:.*?)</testsuites>',
 )
 _REPORTED = re.compile(rb"(?:FAIL|WARN)\W{0,2} +[a-z0-9-]+:.*")

@@ -15,7 +15,7 @@ from .devices import Device
 from .failure import Failure
 from .findings import Finding
 from .outcome import outcomes
-from .report import SCHEMA_VERSION, Report, ReportedDevice, ReportedIcd, ReportedRuntime, Trial
+from .report import ONE_GPU, SCHEMA_VERSION, Report, ReportedDevice, ReportedIcd, ReportedRuntime, Trial
 from .results import (
     Attempt,
     Bundle,
@@ -85,7 +85,8 @@ def report_from_json(name: str, document: object) -> Report:
 def trials_of(facts: RuntimeFacts) -> Iterator[Trial]:
     yield from _discovery(facts.discovery)
     for tried in facts.tried_fixes:
-        yield _trial("remedy", tried, count=len(tried.names), names=tried.names, environment=tried.remedy.variables)
+        trial = _trial("remedy", tried, count=len(tried.names), names=tried.names, environment=tried.remedy.variables)
+        yield replace(trial, subject=ONE_GPU) if tried.remedy.goal.alone else trial
     if search := facts.elimination:
         outcome = Outcome(failure=None if search.cure else Failure("skipped", "no change of the environment helps"))
         yield _trial("elimination", outcome, count=search.trials, targets=search.mended, environment=search.variables)

@@ -19,6 +19,7 @@ from .results import VariableChanges
 from .runtime import Linkage, Runtime
 
 SCHEMA_VERSION = 1
+ONE_GPU = "one GPU"  # The subject of the trial in which programs see only one of several.
 
 
 class ReportedRuntime(Runtime, frozen=True, kw_only=True):
@@ -129,6 +130,10 @@ class Report(Fact, frozen=True, kw_only=True):
 
     def devices_of(self, runtime: str | None) -> list[ReportedDevice]:
         return [device for device in self.all_devices if device.runtime == runtime]
+
+    def plain_trials_of(self, runtime: str | None) -> list[Trial]:
+        """Without those that try a fix or a workaround."""
+        return [each for each in self.trials if each.runtime == runtime and not each.environment and not each.subject]
 
     def findings_of(self, runtime: str | None) -> list[Finding]:
         return [finding for finding in self.findings if finding.runtime == runtime]

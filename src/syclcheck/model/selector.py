@@ -37,15 +37,15 @@ def parse(value: str, selects_fpga: bool = True) -> list[Target]:
     for start, term in _split(value.lower(), ";", 0):
         parts = term.split(":")
         if len(parts) > 2:
-            raise Mistake("a term takes one colon, and terms are joined by ';'", start, term)
+            raise Mistake("each entry takes one colon, as in level_zero:0, and ';' joins entries", start, term)
         if len(parts) < 2 or not all(parts):
-            raise Mistake("a term needs a backend, a colon and a device", start, term)
+            raise Mistake("each entry needs a driver's name, a colon and a device, as in level_zero:0", start, term)
         discards, backend = term.startswith("!"), parts[0].removeprefix("!")
         if backend not in BACKENDS:
-            raise Mistake(f"'{backend}' is not a backend", start, parts[0])
+            raise Mistake(f"'{backend}' is not a kind of driver, such as level_zero or opencl", start, parts[0])
         for device_start, device in _split(parts[1], ",", start + len(parts[0]) + 1):
             if not discards and any(target.discards for target in targets):
-                raise Mistake("terms that start with '!' must come last", start, term)
+                raise Mistake("entries that start with '!' must come last", start, term)
             if device == "fpga" and not selects_fpga:
                 raise Mistake("oneAPI 2026 and later no longer know 'fpga'", device_start, device)
             targets.append(Target(backend, _parse_device(device, device_start), discards))

@@ -64,6 +64,10 @@ class Discovery(Fact, frozen=True, kw_only=True):
     loader_is_too_old: bool = False  # Level Zero's lacks the function by which the runtime's adapter starts drivers.
     ur_loader: str | None = None  # The file that libsycl would open by that name, if it died before it could be asked.
 
+    @property
+    def listing_fails(self) -> bool:
+        return bool(self.sycl and self.sycl.as_set.fault)
+
 
 class RuntimeFacts(Fact, frozen=True, kw_only=True):
     runtime: Runtime | None = None  # None on a machine that has none, and for pasted text.

@@ -76,8 +76,8 @@ def _state(report: Report, device: ReportedDevice) -> State:
         return "works" if device.takes_probe_kernel else "copies"
     if device.works is False:
         return "fails"
-    trials = [trial for trial in report.trials if trial.runtime == device.runtime and trial.devices == (device.id,)]
-    if any(trial.broke and trial.experiment.startswith("driver") for trial in trials):
+    trials = [t for t in report.plain_trials_of(device.runtime) if (t.targets or t.devices) == (device.id,)]
+    if any(trial.broke and trial.experiment.startswith("driver") and len(trial.devices) == 1 for trial in trials):
         return "fails"
     return "busy" if any(trial.outcome == "busy" for trial in trials) else "untried"
 

@@ -15,8 +15,9 @@ from ..errors import BadInput
 from ..model.plan import Plan
 from ..model.snapshot import Snapshot
 from ..system.files import on_path
+from ..system.protocol import System
 from .machine import installed_for, run_command_of
-from .request import ProbeRequest, ids_of, plan_for, selection_for
+from .request import ProbeRequest, check_ids_of, plan_for, selection_for
 from .steps import Observed, observe
 
 
@@ -65,20 +66,24 @@ def _examine_installed(pool: WorkerPool, request: ProbeRequest, given: Snapshot,
     return Observed("app", observe(pool, plan, installs, selection, progress, given), selection)
 
 
+def _selection_for_program(system: System, request: ProbeRequest, run: bool) -> Selection:
+    chosen = order.named(request.select, "--select") or [check for check in order.ALL if check.on_program]
+    ids, with_no_device = check_ids_of(chosen, request.ignore), order.NEEDS_A_RUN.id
+    # A training script that ran again on the CPU could overwrite its own results.
+    may_repeat = with_no_device in request.select or not targets.is_a_python_script(request.command)
+    if run and not (may_repeat and system.can_watch_programs_start):
+        ids = tuple(each for each in ids if each != with_no_device)
+    required = [each for each in ids if each in request.select or (run and each == with_no_device)]
+    return Selection(check_ids=ids, named=tuple(request.select), required=tuple(required) or None)
+
+
 def _examine_program(pool: WorkerPool, request: ProbeRequest, run: bool, progress: Progress) -> Observed:
     system, (name, *arguments) = pool.system, request.command
-    ids = ids_of(order.named(request.select, "--select") or [c for c in order.ALL if c.on_program], request.ignore)
-    # A training script that ran again on the CPU could overwrite its own results.
-    may_repeat = order.NEEDS_A_RUN.id in request.select or not targets.is_a_python_script(request.command)
-    is_repeatable = may_repeat and system.can_watch_programs_start
-    hides_devices = run and is_repeatable and order.NEEDS_A_RUN.id in ids
-    if run and not is_repeatable:
-        ids = tuple(each for each in ids if each != order.NEEDS_A_RUN.id)
-    required = [i for i in ids if i in request.select or (hides_devices and i == order.NEEDS_A_RUN.id)]
-    selection = Selection(check_ids=ids, named=tuple(request.select), required=tuple(required) or None)
-
+    selection = _selection_for_program(system, request, run)
+    ids = selection.check_ids
     program, linkage, installs = system.examine_program(name, run)
-    if hides_devices:  # This comes first, so that the files which a command leaves are those of its real run.
+    # This comes first, so that the files which a command leaves are those of its real run.
+    if run and order.NEEDS_A_RUN.id in ids:
         progress("run it with no device")
         program = system.run_program(program, arguments, request.timeout)
     command_run = run_command_of(pool, request, progress) if run and order.COMMAND_FAILED.id in ids else None
@@ -87,7 +92,7 @@ def _examine_program(pool: WorkerPool, request: ProbeRequest, run: bool, progres
     # A program that cannot even be loaded needs no further cause.
     if command_run and command_run.failed and not request.select and (installs or not program.needs):
         causes = [check for check in order.ALL if check.id in ids or (check.on_machine and not check.opt_in)]
-        selection = replace(selection, check_ids=ids_of(causes, request.ignore))
+        selection = replace(selection, check_ids=check_ids_of(causes, request.ignore))
         plan = plan_for(request, selection)
         given = replace(given, installed=None if program.needs else installed_for(pool, request))
         installs = installs or targets.installs_for(system, (), given.installed)

@@ -45,9 +45,9 @@ def selection_for(request: ProbeRequest, usual: Sequence[Check] = order.ALL) -> 
     chosen += [order.EXPECTATIONS] if wanted else []
     chosen += [order.PEER_COPY] if request.peer_copy else []
     return Selection(
-        check_ids=ids_of(chosen, request.ignore),
-        named=ids_of(named, ()) if request.select else (),
-        required=ids_of(named, request.ignore) if named else None,
+        check_ids=check_ids_of(chosen, request.ignore),
+        named=check_ids_of(named, ()) if request.select else (),
+        required=check_ids_of(named, request.ignore) if named else None,
         needs_kernel=not named,
         runtimes_were_named=bool(request.runtimes),
         waivers={order.named([name], "waive")[0].id: reason for name, reason in request.waive.items()},
@@ -71,6 +71,6 @@ def plan_for(request: ProbeRequest, selection: Selection) -> Plan:
     )
 
 
-def ids_of(chosen: Sequence[Check], ignore: Sequence[str]) -> tuple[str, ...]:
+def check_ids_of(chosen: Sequence[Check], ignore: Sequence[str]) -> tuple[str, ...]:
     ignored = order.named(ignore, "--ignore")
     return tuple(check.id for check in order.ALL if check in chosen and check not in ignored)

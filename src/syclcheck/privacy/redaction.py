@@ -73,7 +73,9 @@ class Redactor:
         for argument in _plain_arguments(report.command_run.line if report.command_run else ""):
             self._setting(argument)
         if report.program and not is_harmless(program := file_name(report.program.path)):
-            self.names.learn("name", program)
+            # In a sentence its last word is taken for a path, after which the whole name no longer matches.
+            for name in (program, *(word for word in program.split() if not is_harmless(word))):
+                self.names.learn("name", name)
 
     def redact(self, field: str, text: str) -> str:
         if field in fields.OWN or field in fields.PACKAGE_NAMES or not text:

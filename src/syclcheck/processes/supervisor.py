@@ -179,6 +179,10 @@ def signal_name(status: int | None) -> str | None:
     return Signals(-status).name if -status in set(Signals) else f"signal {-status}"
 
 
+def cause_of_death(status: int | None) -> str:
+    return signal_name(status) or f"exit status {status}"
+
+
 def _remove(folder: str) -> None:
     import shutil
 

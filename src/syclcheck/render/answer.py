@@ -70,6 +70,6 @@ def _in_detail(report: Report, runtime: str | None, width: int) -> Iterator[Rend
             yield paragraph("", STAND_INS, width, "dim")
         yield BLANK
     own = report.findings_of(runtime)
-    yield from in_full(own, width, waivable=report.command == "probe")
+    yield from in_full(report, own, width)
     if own and not own[-1].is_problem:
         yield BLANK

@@ -47,7 +47,7 @@ def listing(report: Report, width: int, verbose: bool) -> Iterator[RenderableTyp
         if verbose:
             yield from _verbose(runtime, devices)
         worth_telling = [finding for finding in report.findings_of(path) if finding.is_notable]
-        yield from in_full(worth_telling, width) if verbose else in_brief(report, worth_telling, width)
+        yield from (in_full if verbose else in_brief)(report, worth_telling, width)
     if report.pasted:
         yield from (paragraph(Text("Code   ", "bold"), code, width) for code in report.pasted.error_codes)
         if report.pasted.shortened:

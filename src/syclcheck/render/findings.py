@@ -34,14 +34,14 @@ def in_brief(report: Report, shown: Sequence[Finding], width: int) -> Iterator[R
             yield paragraph(Text(f"{MARGIN}Fix  ", "bold"), finding.first_fix, width, commands=finding.lines_to_paste)
 
 
-def in_full(shown: Sequence[Finding], width: int, waivable: bool = False) -> Iterator[RenderableType]:
+def in_full(report: Report, shown: Sequence[Finding], width: int) -> Iterator[RenderableType]:
     for finding in shown:
-        yield _head(finding, finding.check, width)
+        yield _head(finding, summary.name_of(finding, report), width)
         yield from _evidence(finding, width)
         if finding.comparison:
             titles, texts = zip(*finding.comparison, strict=True)
             yield Padding(table(titles, [texts], range(len(titles))), (1, 0, 1, INDENT), expand=False)
-        for name, text in summary.details(finding, waivable):
+        for name, text in summary.details(finding, waivable=report.command == "probe"):
             lead = Text(f"{MARGIN}{name:{LABEL_WIDTH}}", "bold" if name == "Fix" else "dim")
             yield paragraph(lead, text, width, commands=finding.lines_to_paste)
         if finding.is_problem:
@@ -53,9 +53,8 @@ def conclusion(report: Report, width: int) -> Iterator[RenderableType]:
     worst = next((finding.status for finding in report.findings if finding.counts), "pass" if verdict.ok else "warn")
     yield paragraph("", verdict.summary, width, STYLES["info" if report.pasted else worst])
     if verdict.fix:
-        commands = [*verdict.commands, *(line for finding in report.findings for line in finding.lines_to_paste)]
         yield Text(f"{summary.first_step_heading(verdict)}:", "bold")
-        yield paragraph("    ", verdict.fix, width, commands=commands)
+        yield paragraph("    ", verdict.fix, width, commands=summary.lines_to_paste(report))
 
 
 def _head(finding: Finding, name: str, width: int) -> Text:

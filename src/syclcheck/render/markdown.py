@@ -7,15 +7,18 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
+from ..model.devices import Device
 from ..model.findings import Finding
-from ..model.host import PciGpu
+from ..model.host import DeviceNode, PciGpu
 from ..model.report import Report
 from . import matrix, summary, sycl_ls
 
 # GitHub refuses a comment of more than 65,536 characters; this leaves room for the reporter's own words.
 LIMIT = 60_000
+MOST_ROOM, LEAST_ROOM, ROOM_FOR_A_ROW = 16_000, 50, 20
+DEVICE_HEADING = ["Device", "Name", "Driver", "PCI address", "IP version", "Hidden by"]
 OUTPUT_LINES_SHOWN = 40
 CUT = "\n[cut here; the JSON report has the rest]"
 
@@ -50,14 +53,12 @@ def code_block(text: str) -> str:
 
 
 def render(report: Report) -> str:
-    room = 16_000
-    while len(text := "\n\n".join(_blocks(report, room)) + "\n") > LIMIT and room > 50:
+    room = MOST_ROOM
+    while len(text := "\n\n".join(_Writer(report, room).blocks()) + "\n") > LIMIT and room > LEAST_ROOM:
         room //= 2
-    return (
-        text
-        if len(text) <= LIMIT
-        else f"## syclcheck\n\n{inline(summary.conclusion_in(report).summary[: LIMIT // 8])}\n{CUT}\n"
-    )
+    if len(text) <= LIMIT:
+        return text
+    return f"## syclcheck\n\n{inline(summary.conclusion_in(report).summary[:room])}\n{CUT}\n"
 
 
 def verbose_listing(report: Report) -> str:
@@ -69,71 +70,85 @@ def verbose_listing(report: Report) -> str:
     return "\n".join(lines)
 
 
-def _blocks(report: Report, room: int) -> Iterator[str]:
+class _Writer:
     """`room` bounds each block of text, and through it the number of rows and findings."""
 
-    def fenced(text: str) -> str:
-        return code_block(text if len(text) <= room else text[:room] + CUT)
+    def __init__(self, report: Report, room: int) -> None:
+        self._report, self._room, self._most_rows = report, room, room // ROOM_FOR_A_ROW
 
-    def folded(title: str, body: str) -> str:
-        return f"<details><summary>{title}</summary>\n\n{body}\n\n</details>"
+    def blocks(self) -> Iterator[str]:
+        report, room = self._report, self._room
+        yield from self._conclusion()
+        if report.pasted:
+            yield inline(f"Read as: {summary.context_of(report.pasted)[:room]}.")
+        elif report.command != "explain":
+            yield self._table([["", ""], *_system(report)])
+        if run := report.command_run:
+            yield f"**The command {run.ending}.** The end of its output:"
+            yield code_block(f"$ {run.line[:room]}\n{_last_lines(run.output)[-room:]}")
+        for path in [runtime.path for runtime in report.runtimes] or (None,):
+            yield from self._runtime(path)
+        yield from (_folded(title, self._fenced(text)) for title, text in _attachments(report).items() if text)
 
-    def table(rows: Sequence[Sequence[str]]) -> str:
-        lines = ["| " + " | ".join(inline(cell[:room]) for cell in row) + " |" for row in rows[: room // 20]]
-        return "\n".join([lines[0], "|" + "---|" * len(rows[0]), *lines[1:]])
+    def _conclusion(self) -> Iterator[str]:
+        report, room, verdict = self._report, self._room, summary.conclusion_in(self._report)
+        yield f"## syclcheck {inline(report.syclcheck_version)}: {inline(verdict.summary[:room])}"
+        lines = [f"- Why: {inline(verdict.cause[:room])}"] if verdict.cause and verdict.cause != verdict.summary else []
+        if verdict.fix:
+            heading = summary.first_step_heading(verdict)
+            lines.append(list_item(heading, verdict.fix[:room], summary.lines_to_paste(report)))
+        yield "\n".join([*lines, f"- {summary.tally(report)}"])
 
-    def described(finding: Finding) -> Iterator[str]:
-        name = summary.name_of(finding, report)
-        yield f"**{summary.status_label(finding)}** {inline(name)}: {inline(finding.summary[:room])}"
-        if evidence := [*finding.evidence, *(f"{title}\n{text}" for title, text in finding.comparison)]:
-            yield fenced("\n".join(evidence))
+    def _runtime(self, path: str | None) -> Iterator[str]:
+        report = self._report
+        if len(report.runtimes) > 1:
+            yield f"### {inline(path or '')}"
+        if devices := report.devices_of(path):
+            yield self._table(_without_empty_columns([DEVICE_HEADING, *map(_device_row, devices)]))
+        if grid := matrix.rows_of(replace(report, stand_ins=()), path):
+            yield self._table([[row[0], *row[2:]] for row in grid])
+        own = report.findings_of(path)
+        for finding in [finding for finding in own if finding.is_notable][: self._most_rows]:
+            yield from self._finding(finding)
+        if quiet := [[f.status, summary.name_of(f, report), f.summary] for f in own if not f.is_notable]:
+            yield _folded("Passed and skipped", self._table([["Status", "Check", "Summary"], *quiet]))
+
+    def _finding(self, finding: Finding) -> Iterator[str]:
+        name = summary.name_of(finding, self._report)
+        yield f"**{summary.status_label(finding)}** {inline(name)}: {inline(finding.summary[: self._room])}"
+        if evidence := [*finding.evidence, *(f"\n{title}\n{text}" for title, text in finding.comparison)]:
+            yield self._fenced("\n".join(evidence))
         notes = [(label, text) for label, text in summary.details(finding, waivable=False) if label != "See"]
-        lines = [list_item(label, text[:room], finding.lines_to_paste) for label, text in notes]
+        lines = [list_item(label, text[: self._room], finding.lines_to_paste) for label, text in notes]
         lines += [f"- The evidence points to: {inline(finding.project)}"] if finding.project else []
         known = [link for link in finding.links if re.fullmatch(r"https://github\.com/[\w./-]+", link)]
         yield from filter(None, ["\n".join([*lines, *(f"- Known upstream: {link}" for link in known[:2])])])
 
-    verdict = summary.conclusion_in(report)
-    yield f"## syclcheck {inline(report.syclcheck_version)}: {inline(verdict.summary[:room])}"
-    lead = [f"- Why: {inline(verdict.cause[:room])}"] if verdict.cause else []
-    if verdict.fix:
-        commands = [*verdict.commands, *(line for finding in report.findings for line in finding.lines_to_paste)]
-        lead.append(list_item(summary.first_step_heading(verdict), verdict.fix[:room], commands))
-    yield "\n".join([*lead, f"- {summary.tally(report)}"])
-    if report.pasted:
-        yield inline(f"Read as: {summary.context_of(report.pasted)[:room]}.")
-    else:
-        yield table([["", ""], *_system(report)])
-    if run := report.command_run:
-        yield f"**The command {run.ending}.** The end of its output:"
-        yield code_block(f"$ {run.line[:room]}\n{_last_lines(run.output)[-room:]}")
-    for path in [runtime.path for runtime in report.runtimes] or (None,):
-        if len(report.runtimes) > 1:
-            yield f"### {inline(path or '')}"
-        devices = [
-            [
-                d.id,
-                summary.device_name(d),
-                d.driver_version or "",
-                d.pci_address or "",
-                d.ip_version or "",
-                d.hidden_by or "",
-            ]
-            for d in report.devices_of(path)
-        ]
-        if devices:
-            columns = zip(["Device", "Name", "Driver", "PCI address", "IP version", "Hidden by"], *devices, strict=True)
-            yield table(list(zip(*(column for column in columns if any(column[1:])), strict=True)))
-        if grid := matrix.rows_of(replace(report, stand_ins=()), path):
-            yield table([[row[0], *row[2:]] for row in grid])
-        own = report.findings_of(path)
-        for finding in [finding for finding in own if finding.is_notable][: room // 20]:
-            yield from described(finding)
-        if quiet := [[f.status, f.check, f.summary] for f in own if not f.is_notable]:
-            yield folded("Passed and skipped", table([["Status", "Check", "Summary"], *quiet]))
-    for title, text in _attachments(report).items():
-        if text:
-            yield folded(title, fenced(text))
+    def _fenced(self, text: str) -> str:
+        return code_block(text if len(text) <= self._room else text[: self._room] + CUT)
+
+    def _table(self, rows: Sequence[Sequence[str]]) -> str:
+        lines = [f"| {' | '.join(inline(cell[: self._room]) for cell in row)} |" for row in rows[: self._most_rows]]
+        return "\n".join([lines[0], "|" + "---|" * len(rows[0]), *lines[1:]])
+
+
+def _folded(title: str, body: str) -> str:
+    return f"<details><summary>{title}</summary>\n\n{body}\n\n</details>"
+
+
+def _device_row(device: Device) -> list[str]:
+    details = device.driver_version, device.pci_address, device.ip_version, device.hidden_by
+    return [device.id, device.plain_name, *(detail or "" for detail in details)]
+
+
+def _without_empty_columns(rows: Sequence[Sequence[str]]) -> list[list[str]]:
+    kept = [place for place in range(len(rows[0])) if any(row[place] for row in rows[1:])]
+    return [[row[place] for place in kept] for row in rows]
+
+
+def _node_line(node: DeviceNode) -> str:
+    access = f"refused: {node.error}" if node.error else "opens"
+    return f"{node.path} {node.mode or ''} group {node.group or 'unnamed'} ({node.gid}), {access}"
 
 
 def _last_lines(output: str) -> str:
@@ -171,7 +186,6 @@ def _driver_of(gpu: PciGpu) -> str:
 
 def _attachments(report: Report) -> dict[str, str]:
     host = report.host
-    nodes = [asdict(node) for gpu in host.gpus for node in gpu.nodes]
     python = {name: version for runtime in report.runtimes for name, version in runtime.python_packages.items()}
     return {
         "sycl-ls --verbose": verbose_listing(report),
@@ -183,7 +197,7 @@ def _attachments(report: Report) -> dict[str, str]:
         "Boot options, device nodes and tools": "\n".join(
             [
                 *([f"/proc/cmdline: {host.boot_options}"] if host.tools else []),
-                *("{path} {mode} group {group} ({gid}), refused: {error}".format(**node) for node in nodes),
+                *(_node_line(node) for gpu in host.gpus for node in gpu.nodes),
                 *(f"$ {command}\n{output}" for command, output in host.tools.items()),
             ]
         ),

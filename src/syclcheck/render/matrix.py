@@ -32,7 +32,7 @@ CELLS = {
 
 def rows_of(report: Report, runtime: str | None) -> list[list[str]]:
     """The heading first. Empty if nothing was tried."""
-    trials = [t for t in report.trials if t.runtime == runtime and not t.environment and not t.subject]
+    trials = report.plain_trials_of(runtime)
     devices = [d for d in (*report.devices, *report.driver_only_devices, *report.stand_ins) if d.runtime == runtime]
     columns = {title: [t for t in trials if t.experiment in names] for title, names in COLUMNS.items()}
     columns = {title: tried for title, tried in columns.items() if tried}

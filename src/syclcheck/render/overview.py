@@ -19,7 +19,7 @@ TRADE_MARKS = re.compile(r"\((R|TM)\)")
 def rows_of(report: Report, runtime: str | None, width: int) -> list[list[str]]:
     """The heading first. Empty if there is no device."""
     devices = _worth_a_row(standings(report, runtime))
-    trials = [t for t in report.trials if t.runtime == runtime and not t.environment and not t.subject]
+    trials = report.plain_trials_of(runtime)
     columns = {
         "runs kernels": [_runs_kernels(each) for each in devices],
         "shared build": [_shared_build(each, trials) for each in devices],
@@ -78,8 +78,14 @@ def _runs_kernels(device: Standing) -> str:
         case "hidden":
             return f"hidden by {device.entries[0].hidden_by}"
         case "missing":
-            return "MISSING" if device.problems else "not available to SYCL"
+            return _why_missing(device)
     return {"copies": "copies only", "fails": "NO", "busy": "busy, not tried"}.get(device.state, NOT_TRIED)
+
+
+def _why_missing(device: Standing) -> str:
+    if not device.problems:
+        return "not available to SYCL"
+    return "NO PERMISSION" if device.problems[0].check == "render-permission" else "MISSING"
 
 
 def _shared_build(device: Standing, trials: Sequence[Trial]) -> str:

@@ -81,8 +81,12 @@ def conclusion_in(report: Report) -> Conclusion:
 
 
 def first_step_heading(verdict: Conclusion) -> str:
-    heading = "To mend the warning" if verdict.ok else "Do this first"
+    heading = "To fix the warning" if verdict.ok else "Do this first"
     return f"{heading} (tried here, it works)" if verdict.fix_tried else heading
+
+
+def lines_to_paste(report: Report) -> list[str]:
+    return [*conclusion_in(report).commands, *(line for finding in report.findings for line in finding.lines_to_paste)]
 
 
 def name_of(finding: Finding, report: Report) -> str:

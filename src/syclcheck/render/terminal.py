@@ -21,7 +21,7 @@ STYLES = {
 CELL_STYLES = {
     **dict.fromkeys(("ok", "yes"), "green"),
     **dict.fromkeys(("busy", "busy, not tried", "yes, on OpenCL only", "yes, but not on OpenCL"), "yellow"),
-    **dict.fromkeys(("NO", "MISSING", "NOT BUILT", "FAILS", "FAILS together"), "bold red"),
+    **dict.fromkeys(("NO", "MISSING", "NO PERMISSION", "NOT BUILT", "FAILS", "FAILS together"), "bold red"),
     **dict.fromkeys(("CRASHED", "HUNG", "FAILED", "WRONG"), "bold red"),
     "-": "dim",
 }

@@ -32,6 +32,7 @@ class Node(NamedTuple):
     ok: bool
     cause: str | None  # Its first problem, or why nothing was tested.
     summary: str
+    problems: dict[str, str]  # The first summary of each check that has one.
 
 
 def compare(reports: Iterable[tuple[str, Report]], unreadable: Mapping[str, str]) -> Comparison:
@@ -46,7 +47,7 @@ def compare(reports: Iterable[tuple[str, Report]], unreadable: Mapping[str, str]
     groups = [_group(same, baseline=alike[0][0]) for same in alike]
     for trouble, labels in group_by(unreadable, unreadable.__getitem__).items():
         difference = Difference(UNREADABLE, "file", "readable", trouble)
-        groups.append(Group(labels, [difference], cause=f"There is no report to read ({trouble.rstrip('.')})."))
+        groups.append(Group(labels, [difference], cause=f"There is no report: {trouble.rstrip('.')}."))
     return Comparison(groups)
 
 
@@ -61,21 +62,24 @@ def _node(label: str, report: Report) -> Node:
         ok=verdict.ok and (report.verdict or verdict).ok,  # Its own may have been under --fail-on warn.
         cause=report.unexplained_gap or verdict.cause,
         summary=verdict.summary,
+        problems={finding.check: finding.summary for finding in reversed(report.findings) if finding.counts},
     )
 
 
 def _likeness(node: Node) -> Hashable:
-    telling = (fact for fact in node.facts.items() if fact[0][0] != "verdict" or fact[1] in PROBLEM_STATUSES)
+    telling = {(category, what, value) for (category, what), value in node.facts.items() if _matters(category, value)}
     return node.ok, frozenset(telling)
+
+
+def _matters(category: str, value: str) -> bool:
+    return category != "verdict" or value in PROBLEM_STATUSES
 
 
 def _group(same: Sequence[Node], baseline: Node) -> Group:
     node, differences = same[0], _differences(baseline.facts, same[0].facts)
-    has_its_own_problem = any(each.category == "verdict" and each.value in PROBLEM_STATUSES for each in differences)
-    if node.cause and (not node.ok or has_its_own_problem):
-        cause = node.cause
-    else:
-        cause = _in_words(differences[0]) if differences else node.summary
+    changed = [each.what.partition(" ")[0] for each in differences if each.category == "verdict"]
+    own_warning = next((node.problems[check] for check in changed if check in node.problems), None)
+    cause = (own_warning if node.ok else node.cause) or (_in_words(differences[0]) if differences else node.summary)
     return Group([each.label for each in same], differences, node.ok, printable("name", _shown(cause) or ""))
 
 
@@ -115,7 +119,7 @@ def _as_published(category: str, what: str, value: str) -> str:
 
     if category == "variable":
         return public_form("variables", value)
-    if category == "package" or what == "kernel":
+    if category in ("package", "system package") or what == "kernel":
         return public_form("kernel", value)
     if what == "GPU boot options":  # One whose very name is hidden is no longer known to be about GPUs.
         return " ".join(filter(concerns_gpus, public_form("boot_options", value).split()))

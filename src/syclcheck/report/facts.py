@@ -56,19 +56,23 @@ def _of_runtime(report: Report, runtime: ReportedRuntime | None) -> Facts:
     for name, same in group_by(devices, lambda device: device.plain_name).items():
         facts["device", name] = _census(report, same)
     for finding in reversed(report.findings_of(path)):  # The worst is written last.
-        facts["verdict", finding.check] = finding.status
+        facts["verdict", finding.check] = f"{finding.status} (waived)" if finding.waived else finding.status
     return facts
 
 
 def _census(report: Report, devices: Sequence[ReportedDevice]) -> str:
     """Counted and sorted, because which of them has which number can change with every boot."""
 
-    def described(device: ReportedDevice) -> str:
-        memory = f" with {size(device.global_memory)}" if device.is_gpu and device.global_memory else ""
-        absence = f", hidden by {device.hidden_by}" if device.hidden_by else ", not in SYCL"
-        return f"on {device.backend}{memory}{'' if device in report.devices else absence}"
+    def way(device: ReportedDevice) -> str:
+        absence = f" (hidden by {device.hidden_by})" if device.hidden_by else " (not in SYCL)"
+        return f"{device.backend}{'' if device in report.devices else absence}"
 
-    return "; ".join(f"{count} {words}" for words, count in sorted(Counter(map(described, devices)).items()))
+    def described(entries: Sequence[ReportedDevice]) -> str:
+        memory = max(entry.global_memory or 0 for entry in entries) if entries[0].is_gpu else 0
+        return f"{f'with {size(memory)} ' if memory else ''}on {' and '.join(sorted(map(way, entries)))}"
+
+    physical = group_by(devices, lambda device: device.physical_id).values()
+    return "; ".join(f"{count} {words}" for words, count in sorted(Counter(map(described, physical)).items()))
 
 
 def _driver_version(device: Device) -> str:

@@ -15,7 +15,7 @@ from ..model.failure import Failure
 from ..model.host import Host
 from ..model.program import Program
 from ..model.results import LibraryLoad
-from ..processes.supervisor import Supervisor, signal_name
+from ..processes.supervisor import Supervisor, cause_of_death
 from ..processes.worker_spec import WorkerSpec, workers_environment
 from .distributions import Distribution
 from .install import Install
@@ -91,7 +91,7 @@ class OtherSystem:
         return OPENCL_LOADERS.get(sys.platform, "libOpenCL.so.1")
 
     def failure_of_dead_worker(self, status: int | None, output: str) -> Failure:
-        return Failure("crashed", signal=signal_name(status) or f"exit status {status}")
+        return Failure("crashed", signal=cause_of_death(status))
 
     def python_environment(self, named_runtimes: Sequence[str]) -> None:
         return None

@@ -6,7 +6,7 @@ from functools import partial
 from types import SimpleNamespace
 
 from syclcheck.collect.device_runner import DeviceGuard, DeviceRunner
-from syclcheck.collect.experiments.turns import AfterDrivers, DriverProgress
+from syclcheck.collect.experiments.turns import AfterItsDriver, Line
 from syclcheck.collect.runner import Runner, side_by_side
 from syclcheck.knowledge.gpus import INTEL
 from syclcheck.model.devices import Device
@@ -45,14 +45,14 @@ def test_builds_and_different_gpus_do_not_wait_for_each_other():
 
 
 def after_a_slow_driver(action, device, work, drivers_failure):
-    guard, driver = DeviceGuard(), DriverProgress()
+    guard, driver = DeviceGuard(), Line(device.backend, [device])
 
     def on_the_driver():
         time.sleep(0.02)
         guard.note([device], "driver-launch", drivers_failure)
         driver.finish()
 
-    through_sycl = DeviceRunner(new_runner(), guard, AfterDrivers({device.backend: driver}))
+    through_sycl = DeviceRunner(new_runner(), guard, AfterItsDriver([driver]))
     return side_by_side([on_the_driver, partial(attempt, through_sycl, action, device, work)])[1]
 
 
@@ -70,3 +70,23 @@ def test_nothing_runs_ahead_on_another_makers_gpu():
     builds = []
     assert after_a_slow_driver("bundle", NVIDIA, lambda: builds.append(1), Failure("busy")).kind == "busy"
     assert not builds
+
+
+def test_sycl_follows_its_driver_from_gpu_to_gpu():
+    driver, order = Line("level_zero", GPUS), []
+    through_sycl = DeviceRunner(new_runner(), DeviceGuard(), AfterItsDriver([driver]))
+    has_launched = threading.Event()
+
+    def on_the_driver():
+        order.append("driver on 0")
+        driver.release(GPUS[0])
+        has_launched.wait(30)
+        order.append("driver on 1")
+        driver.finish()
+
+    def launch(gpu):
+        order.append(f"SYCL on {gpu.physical_id}")
+        has_launched.set()
+
+    side_by_side([lambda: [attempt(through_sycl, "queue-launch", g, partial(launch, g)) for g in GPUS], on_the_driver])
+    assert order == ["driver on 0", "SYCL on 0", "driver on 1", "SYCL on 1"]

@@ -45,7 +45,7 @@ def test_every_run_ends_with_its_conclusion_on_one_screen(screen, name):
     assert len(text.splitlines()) <= (12 if is_healthy and is_a_usual_probe else 40)
 
 
-@pytest.mark.parametrize("name", [name for name in RECORDED if recording(name).observed.command == "probe"])
+@pytest.mark.parametrize("name", [name for name in RECORDED if recording(name).observed.command != "app"])
 def test_explain_reads_the_answer_back(screen, tmp_path, name):
     report = report_of(name)
     (tmp_path / "pasted").write_text(screen(report), "utf-8")
@@ -63,19 +63,19 @@ def test_the_whole_answer_for_two_unlike_gpus(screen):
         "\n"
         "FAIL   device0-only-build: Kernels that are built for several GPUs at once are\n"
         "       built for level_zero:0 only, and fail on level_zero:1.\n"
-        "       Fix  Upgrade the runtime:\n"
+        "       Fix  For good, upgrade the runtime:\n"
         "            python3 -m pip install 'intel-sycl-rt>=2025.1,<2026'\n"
         "FAIL   ocloc-mixed-gpus: OpenCL C source code compiles for each GPU alone, but\n"
         "       not for level_zero:0 and level_zero:1 together. Few programs compile it\n"
         "       as they run.\n"
-        "       Fix  In such a program, add the build option -cl-std=CL3.0 (tried here:\n"
-        "            works).\n"
+        "       Fix  In such a program's code, add the build option -cl-std=CL3.0 (tried\n"
+        "            here: works).\n"
         "\n"
         "Checks: 2 failed, 4 noted, 19 passed. -v shows the details.\n"
         "\n"
         "Each GPU works alone. Programs that use both can fail.\n"
         "Do this first (tried here, it works):\n"
-        "    Let programs see only the stronger GPU:\n"
+        "    Let programs in this terminal see only the strongest GPU:\n"
         "    export ONEAPI_DEVICE_SELECTOR=level_zero:0\n"
     )
 
@@ -87,8 +87,11 @@ def test_the_whole_answer_for_two_unlike_gpus(screen):
         ("nvidia-server", "The CPU works. SYCL programs get no GPU here."),
         ("not-in-the-render-group", "Programs cannot use the GPU."),
         ("selector-quotes-2025.3", "Programs cannot use either GPU."),
+        ("relative-paths", "The GPU works. PyTorch cannot use the GPU, as programs get only OpenCL here."),
+        ("lost-copies", "Programs that use several devices together can fail."),
+        ("no-ocloc", "Nothing failed, but ocloc-mixed-gpus could not be tested."),
         ("no-igc", "Programs fail on the GPU."),
-        ("torch-cpu-beside-a-card", "The GPU works, but this PyTorch cannot use it."),
+        ("torch-cpu-beside-a-card", "This build of PyTorch cannot use an Intel GPU. The GPU works."),
         ("windows-dpnp-without-blas", "The CPU works, but dpnp cannot run."),
     ],
 )

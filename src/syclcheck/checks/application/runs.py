@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -18,6 +19,9 @@ from ..check import Check, Verdict
 from ..scope import Scope
 from ..wording import what_happened
 from .packages import MISSING_LIBRARY, WRONG_TORCH_WHEEL
+
+if TYPE_CHECKING:
+    from ..suspects import Clue
 
 LINES_SHOWN, LONGEST_LINE = 4, 500
 FILTER_STRING = re.compile(r"(\w+):(\w+):(\d+)")
@@ -99,30 +103,44 @@ def _explained(known: Sequence[Check], scope: Scope, verdict: Verdict, output: s
     by_id = {check.id: check for check in known if check.applies_to(scope.host)}
     clues = [clue for clue in clues_in_output(output) if clue.check in by_id]
     strengths = {clue.check: clue.strength for clue in reversed(clues)}
+    seen = _by_a_fault_seen(by_id, scope, verdict, strengths, output)
+    return seen or _by_its_output(by_id, scope, verdict, clues) or _unexplained(scope, verdict)
+
+
+def _by_a_fault_seen(
+    by_id: Mapping[str, Check], scope: Scope, verdict: Verdict, strengths: Mapping[str, Strength], output: str
+) -> Verdict | None:
     problems = [each for each in scope.earlier if each.status in ("fail", "warn") and each.check_id in by_id]
     # Some defects touch only a few programs, so they need a sign in the output.
-    of_all_programs = {check.id for check in known if not (check.affects and (check.experiments or check.on_program))}
+    of_all_programs = {
+        each.id for each in by_id.values() if not (each.affects and (each.experiments or each.on_program))
+    }
     of_all_programs -= _of_packages_that_play_no_part(scope, output)
     seen = [
         each
         for each in problems
         if each.check_id in strengths or (each.status == "fail" and each.check_id in of_all_programs)
     ]
-    if seen:
-        cause = max(seen, key=lambda earlier: _likelihood(earlier.status, strengths.get(earlier.check_id)))
-        lead = "Why" if cause.check_id in strengths else "A fault here that can cause it"
-        evidence = [*verdict.evidence, f"{lead} ({cause.check_id}): {cause.verdict.summary}"]
-        return replace(verdict, evidence=evidence, fixes=[replace(each, tried=False) for each in cause.verdict.fixes])
+    if not seen:
+        return None
+    cause = max(seen, key=lambda earlier: _likelihood(earlier.status, strengths.get(earlier.check_id)))
+    lead = "Why" if cause.check_id in strengths else "A fault here that can cause it"
+    evidence = [*verdict.evidence, f"{lead} ({cause.check_id}): {cause.verdict.summary}"]
+    return replace(verdict, evidence=evidence, fixes=[replace(each, tried=False) for each in cause.verdict.fixes])
 
+
+def _by_its_output(by_id: Mapping[str, Check], scope: Scope, verdict: Verdict, clues: Sequence[Clue]) -> Verdict | None:
     passed = {earlier.check_id for earlier in scope.earlier if earlier.status == "pass"}
-    # A check's test is smaller than a real program, so a message that states the cause outweighs its pass.
-    named = (
-        clue for clue in clues if clue.strength >= (Strength.LIKELY if clue.check in passed else Strength.POSSIBLE)
-    )
-    if suspect := next((by_id[clue.check] for clue in named), None):
-        evidence = [*verdict.evidence, f"Its output suggests ({suspect.id}): {suspect.title}. {suspect.cause}"]
-        return replace(verdict, evidence=evidence, fixes=suspect.advice_for(scope))
+    for clue in clues:
+        # A check's test is smaller than a real program, so a message that states the cause outweighs its pass.
+        if clue.strength >= (Strength.LIKELY if clue.check in passed else Strength.POSSIBLE):
+            suspect = by_id[clue.check]
+            evidence = [*verdict.evidence, f"Its output suggests ({suspect.id}): {suspect.title}. {suspect.cause}"]
+            return replace(verdict, evidence=evidence, fixes=suspect.advice_for(scope))
+    return None
 
+
+def _unexplained(scope: Scope, verdict: Verdict) -> Verdict:
     working = [device.id for device in scope.devices if scope.works(device.id)]
     machine = [f"A test kernel runs on {listed(working)}."] if working else []
     evidence = [*verdict.evidence, *machine, "The output shows no SYCL fault that syclcheck knows."]
@@ -137,7 +155,7 @@ def checks_that_know(known: Sequence[Check]) -> tuple[Check, Check]:
         title="The command fails",
         symptom="The command after -- exits with an error, or is killed.",
         cause="Any of the other checks' causes, or the application's own. The finding says which fits.",
-        fix="Mend the cause that the finding names.",
+        fix="Fix the cause that the finding names.",
         on_machine=partial(command_failed, known),
         on_program=partial(command_failed, known),
     )
@@ -146,7 +164,7 @@ def checks_that_know(known: Sequence[Check]) -> tuple[Check, Check]:
         title="A Python package cannot be imported, or does not compute",
         symptom="`import` fails, the package finds no device, or its numbers are wrong.",
         cause="Any of the other checks' causes, or the package's own. The finding says which fits.",
-        fix="Mend the cause that the finding names.",
+        fix="Fix the cause that the finding names.",
         on_machine=partial(package_run, known),
     )
     return command, package

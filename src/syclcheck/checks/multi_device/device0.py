@@ -98,7 +98,7 @@ def _upgrade(runtime: Runtime) -> Fix:
     if not runtime.installer:
         return fix(f"Upgrade to oneAPI {FIXED_IN} or later.")
     changes_abi = not (runtime.version or "").startswith("2025")
-    lead = "Upgrade the runtime, and then rebuild your programs:" if changes_abi else "Upgrade the runtime:"
+    lead = "Upgrade the runtime, and then rebuild your programs:" if changes_abi else "For good, upgrade the runtime:"
     return fix(lead, InstallBesideRuntime(FIXED_RUNTIME))
 
 
@@ -118,7 +118,7 @@ DEVICE0_ONLY_BUILD = Check(
     id="device0-only-build",
     title="Kernels that are built for several GPUs at once are built for the first only",
     symptom="INVALID_QUEUE (-36), or on 2025.0 a bare 'UR error', on the second GPU while the first works.",
-    cause="It is a bug in the SYCL runtime's get_kernel_bundle, which oneAPI 2025.1 has mended.",
+    cause="It is a bug in the SYCL runtime's get_kernel_bundle, which oneAPI 2025.1 has fixed.",
     fix=f"Upgrade to oneAPI {FIXED_IN} or later, or call {WORKAROUND} for each device.",
     links=github("intel/llvm#15127", "intel/torch-xpu-ops#1935"),
     affects="Programs that see several Intel GPUs and call get_kernel_bundle, as PyTorch XPU does.",

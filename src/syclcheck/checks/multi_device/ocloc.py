@@ -156,7 +156,7 @@ def _left_out(scope: Scope) -> Verdict | None:
 
 def _build_option(workaround: SourceBuild | Replay | None) -> list[Fix]:
     return (
-        [fix(f"In such a program, add the build option {workaround.option}.", tried=True)]
+        [fix(f"In such a program's code, add the build option {workaround.option}.", tried=True)]
         if workaround and workaround.ok
         else []
     )
@@ -172,8 +172,8 @@ def _with_analysis(verdict: Verdict, mixed: MixedReplay | None) -> Verdict:
         mixed.together.fault.message,
     ]
     comparison = (
-        (f"{designs[0]} alone: builds", _short_command(mixed.first_alone.command, flag)),
-        (f"{' + '.join(designs)}: fails", _short_command(mixed.together.command, flag)),
+        (f"Works, for {designs[0]} alone:", _short_command(mixed.first_alone.command, flag)),
+        (f"Fails, for {' + '.join(designs)}:", _short_command(mixed.together.command, flag)),
     )
     return replace(verdict, evidence=evidence, comparison=comparison)
 

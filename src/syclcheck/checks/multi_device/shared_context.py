@@ -37,7 +37,7 @@ def shared_context(scope: Scope) -> Iterator[Verdict]:
 
 
 def _cannot_share(together: Attempt, fault: Failure) -> Verdict:
-    summary = f"Each GPU gives memory alone, but using {listed(together.context)} together {what_happened(fault)}"
+    summary = f"Each GPU can be opened alone, but a test of {listed(together.context)} together {what_happened(fault)}"
     fixes = [fix(MULTI_GPU_CONTEXT_REGRESSION.fix), fix("Or, in C++, give each GPU a context of its own.", tried=True)]
     return Verdict("broken", summary, fixes=fixes, devices=together.context, explains=unshared(together))
 

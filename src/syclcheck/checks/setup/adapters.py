@@ -72,7 +72,10 @@ def _cut_off(scope: Scope, runtime: Runtime, backend: str) -> Verdict | None:
 
     failures = adapter_failures(scope, backend)
     if scope.variables.get(FORCED_ADAPTERS):
-        return replace(because(f"{FORCED_ADAPTERS} replaces SYCL's own adapters"), remedies=[{FORCED_ADAPTERS: None}])
+        return replace(
+            because(f"{FORCED_ADAPTERS} replaces the parts of SYCL that talk to the drivers"),
+            remedies=[{FORCED_ADAPTERS: None}],
+        )
     if missing := [*{each.library.lower(): each for load in reversed(failures) for each in load.missing}.values()]:
         advice = dlls.for_runtime(scope.host, runtime, missing)
         verdict = because(dlls.cause(missing), dlls.evidence(missing), advice.fixes)
@@ -91,17 +94,17 @@ def _cut_off(scope: Scope, runtime: Runtime, backend: str) -> Verdict | None:
 
 
 def _why_unloadable(failures: Sequence[LibraryLoad]) -> str:
-    if needed := _absent_libraries(failures):
+    if needed := absent_libraries(failures):
         return f"the part of SYCL that talks to its driver (the adapter) cannot load {listed(needed)}"
     return f"{file_name(failures[0].library)} does not load"
 
 
-def _absent_libraries(failures: Sequence[LibraryLoad]) -> list[str]:
+def absent_libraries(failures: Sequence[LibraryLoad]) -> list[str]:
     return [found[1] for load in failures if (found := ABSENT_LIBRARY.search(message_of(load.failure)))]
 
 
 def _providing(scope: Scope, runtime: Runtime, failures: Sequence[LibraryLoad]) -> Fix:
-    lacks_only_the_loader = set(_absent_libraries(failures)) == {OPENCL_LOADER}
+    lacks_only_the_loader = set(absent_libraries(failures)) == {OPENCL_LOADER}
     return fix(install_driver(Part.OPENCL_LOADER)) if lacks_only_the_loader else _reinstall(scope, runtime)
 
 

@@ -101,6 +101,9 @@ def _no_device(scope: Scope, listing: SyclListing) -> Verdict:
     found_none = listing.ok or (not scope.driver_only and "INVALID_VALUE" in message_of(listing.failure))
     if not found_none:
         summary, advice = "SYCL stops with an error when asked for its devices.", _next_step(scope)
+    elif scope.hidden and not scope.lost_gpus:
+        variable = scope.hidden[0].hidden_by
+        summary, advice = f"SYCL lists no device, because {variable} hides them all.", fix(f"Correct {variable}.")
     elif scope.driver_only or scope.hidden or scope.lost_gpus or scope.icds:
         summary, advice = "SYCL lists no device.", fix(GET_A_DRIVER)
     else:

@@ -99,7 +99,7 @@ def _mishandled(scope: Scope, value: str, targets: list[selector.Target]) -> Ver
 def _starving_an_adapter(scope: Scope, value: str, dropped: list[Device]) -> Verdict:
     """Only the adapters that the selector names are loaded, and one can rely on libraries that another brings."""
     assert scope.runtime
-    summary = f"{SELECTOR}={value} names {listed(ids_of(dropped))}, but with it set SYCL does not list that."
+    summary = f"{SELECTOR}={value} asks for {listed(ids_of(dropped))}, but programs do not get that while it is set."
     remedies = with_library_folders(scope, [folder_of(scope.runtime.path)])
     remedies += [] if scope.host.scheduler else [{SELECTOR: None}]
     reason = "Without the other adapters, the runtime's OpenCL loader does not find the libraries that lie beside it."

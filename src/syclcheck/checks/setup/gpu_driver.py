@@ -22,7 +22,7 @@ from ..listings import intel_family, shows_every_backend
 from ..problems import LISTING_DIED, broken, unloadable
 from ..scope import Scope
 from ..wording import device_names, message_of, what_happened
-from .adapters import adapter_failures
+from .adapters import absent_libraries, adapter_failures
 from .losses import lost
 from .windows_driver import updating_driver
 
@@ -66,6 +66,8 @@ def _parts(scope: Scope) -> list[str]:
 def _does_not_start(scope: Scope, aborted: list[LibraryLoad], refused: list[LibraryLoad]) -> Verdict:
     faults = [*aborted, *refused]
     reason = f"Intel's GPU driver {'aborts as it starts' if aborted else 'does not load'}"
+    if absent := absent_libraries(refused):
+        reason += f", because {absent[0]} is missing"
     evidence = [*(what_happened(load.failure) for load in faults), *_parts(scope)]
     verdict = lost(scope.lost_gpus, reason, evidence, [REINSTALL])
     if scope.listing and scope.listing.died:  # It takes every program down, whichever device that wants.

@@ -114,7 +114,7 @@ def _too_old_for(scope: Scope, victims: list[LibraryLoad]) -> Verdict:
             verdict, fixes=[fix("Install a driver built for this distribution, or upgrade the distribution.")]
         )
     is_condas = scope.runtime and scope.runtime.conda_tool
-    fixes = [fix("To mend the environment for good:", InstallFromCondaForge("libstdcxx-ng"))] if is_condas else []
+    fixes = [fix("To fix the environment for good:", InstallFromCondaForge("libstdcxx-ng"))] if is_condas else []
     preloaded = ":".join(filter(None, [systems_own, scope.variables.get("LD_PRELOAD")]))
     return replace(verdict, fixes=fixes, remedies=[{"LD_PRELOAD": preloaded}])
 

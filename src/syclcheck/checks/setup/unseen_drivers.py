@@ -55,7 +55,7 @@ def _overlooked(scope: Scope, unseen: UnseenDriver) -> Verdict:
     culprit = variable or "This environment's own OpenCL library"
     summary = f"{culprit} hides the system's OpenCL driver for {device_names(unseen.devices)}."
     evidence = [f"{unseen.icd.source} is not read.", f"{variable}={scope.variables[variable]}" if variable else ""]
-    fixes = [fix("To mend the environment for good:", InstallFromCondaForge("ocl-icd-system"))] if in_conda else []
+    fixes = [fix("To fix the environment for good:", InstallFromCondaForge("ocl-icd-system"))] if in_conda else []
     # With the variable unset, conda's loader would go back to its own folder.
     remedy: VariableChanges = {variable: None} if variable and not in_conda else {"OCL_ICD_VENDORS": SYSTEM_VENDORS}
     return unseen.verdict(summary, evidence, fixes, remedy)
@@ -77,7 +77,7 @@ def unregistered_icd(scope: Scope) -> Iterator[Verdict]:
     level_zero = [gpu.id for gpu in scope.devices if gpu.backend == "level_zero"]
     has_opencl_gpu = any(device.backend == "opencl" and device.is_intel_gpu for device in scope.seen_by_any)
     if level_zero and not has_opencl_gpu and not any("igdrcl" in icd.library for icd in scope.icds):
-        summary = "The GPU has no OpenCL driver. The libraries under PyTorch, oneDNN and oneMKL, can need one."
+        summary = "No OpenCL driver shows the GPU. PyTorch can need one, as well as Level Zero."
         yield Verdict("note", summary, fixes=[fix(install_driver(Part.OPENCL_DRIVER))], devices=level_zero)
     elif scope.icds and not any(icd.state == "unregistered" for icd in scope.icds):
         yield Verdict("pass", "Each OpenCL driver that was found is registered.")

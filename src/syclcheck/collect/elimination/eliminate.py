@@ -37,7 +37,7 @@ class Eliminator:
         self._install, self._runtime, self._facts, self._spec_under = install, runtime, facts, spec_under
         self._runner = Runner(runner.pool, min(runner.timeout, STEP_SECONDS), progress=lambda doing: None)
         self._progress = runner.progress
-        self._listing_fails = bool(facts.discovery.sycl and facts.discovery.sycl.as_set.fault)
+        self._listing_fails = facts.discovery.listing_fails
         self._trials = 0
 
     def eliminate(self, goal: Goal) -> Elimination:

@@ -52,7 +52,7 @@ class Search:
 
     def _first_mending(self, made: Changes, groups: Sequence[Changes]) -> Changes:
         before, others = self._sighting(made), set(self._suspects.other_variables)
-        pending = deque(filter(None, groups))
+        pending = deque(dict.fromkeys(filter(None, groups)))
         while pending and not self._is_spent:
             batch = [pending.popleft() for _ in range(min(self._at_once, len(pending)))]
             sightings = side_by_side(partial(self._sighting, _joined(made, group)) for group in batch)
@@ -72,7 +72,7 @@ class Search:
             for changes, sighting in self._seen.items()
             if len(changes) == 1 and _symptom(sighting) != _symptom(before) and len(sighting.names) >= len(before.names)
         ]
-        return sorted(leads, key=lambda lead: -len(self._seen[lead].names))[:LEADS_FOLLOWED]
+        return sorted(leads, key=lambda lead: (-len(self._seen[lead].names), lead[0].subject))[:LEADS_FOLLOWED]
 
     def _fewest(self, made: Changes, candidates: Changes) -> Changes:
         """Those of the candidates that are needed on top of `made`. Together with it they all mend (QuickXplain)."""

@@ -52,14 +52,13 @@ def _last_resorts(runtime: Runtime, facts: RuntimeFacts, goal: Goal) -> Iterator
     """Taking a driver or an adapter away can end a crash, but cannot bring a device that nothing lists."""
     if facts.discovery.damaged_files:
         return
-    listing_fails = bool(facts.discovery.sycl and facts.discovery.sycl.as_set.fault)
-    for icd in facts.icds if listing_fails or goal.working else ():
+    for icd in facts.icds if facts.discovery.listing_fails or goal.working else ():
         if icd.state == "registered" and icd.source.endswith(".icd"):
             yield Change(action="unregister driver", subject=icd.source)
     adapters = [
         path
         for path in runtime.adapters
-        if os.path.basename(path).startswith(f"{HERE.library_prefix}ur_") and listing_fails
+        if os.path.basename(path).startswith(f"{HERE.library_prefix}ur_") and facts.discovery.listing_fails
     ]
     if adapters and not runtime.has_adapter("opencl"):
         yield Change(action="leave out adapter", subject=BUILT_IN_ADAPTER)

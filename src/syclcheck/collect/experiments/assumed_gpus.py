@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from itertools import combinations
 
 from ...errors import BadInput
 from ...knowledge.identifiers import IP_VERSION, ip_number, ip_version
@@ -12,7 +11,7 @@ from ...model.results import AssumedGpusResult, Experiments
 from ...model.runtime import Runtime
 from ...processes.worker_spec import WorkerSpec
 from ..runner import Runner
-from .ocloc_replay import Replayer
+from .ocloc_replay import Replayer, mixtures_to_try
 
 PCI_ID = re.compile(r"(?:8086:)?(?:0x)?([0-9a-f]{4})")
 
@@ -26,11 +25,8 @@ def replay_for(runner: Runner, spec: WorkerSpec, runtime: Runtime | None, names:
     resolved = {name: _resolve(replayer, name) for name in names if not _is_ip_version(name)}
     alone = replayer.each_alone([resolved.get(name, name) for name in names])
     usable = [single.replay.ip_versions[0] for single in alone if single.replay.ok]
-    groups: list[Sequence[str]] = [usable] if len(usable) > 1 else []
-    if len(usable) > 2:  # The whole can pass while a pair fails, because it shares fewer features.
-        groups += combinations(usable, 2)
     mixtures = []
-    for group in groups:
+    for group in mixtures_to_try(usable, usable):
         mixtures.append(replayer.together(group))
         if not mixtures[-1].together.ok:
             break

@@ -14,7 +14,7 @@ from .session import SyclSession
 def run(session: SyclSession, results: Experiments) -> Experiments:
     if not session.contexts:
         return results
-    device = min((context[0] for context in session.contexts), key=lambda first: first.backend != "level_zero")
+    device = session.likeliest_device
     context = session.context_of(device)
     control = session.launch(context, device, own_bundle=False)
     request = session.launch_request(context, device, own_bundle=True)

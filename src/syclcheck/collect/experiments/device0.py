@@ -36,7 +36,7 @@ def _counted(session: SyclSession, context: Devices) -> Device0Result:
 
 def _on_one_device(session: SyclSession) -> Device0Result:
     """Naming the one device twice shows whether libsycl passes on the whole list or its first entry."""
-    device = min((context[0] for context in session.contexts), key=lambda first: first.backend != "level_zero")
+    device = session.likeliest_device
     once = session.bundle([device])
     twice = session.counted_bundle([device], [device, device]) if once.ok else None
     return Device0Result(together=twice, alone=(once,))

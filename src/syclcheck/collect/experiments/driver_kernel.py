@@ -45,22 +45,21 @@ def run(
     on_devices: DeviceRunner,
     spec: WorkerSpec,
     platform: Sequence[Device],
-    when_each_was_tried: Callable[[], None] = lambda: None,
+    when_done_with: Callable[[Device], None] = lambda device: None,
 ) -> tuple[DriverRun, ...]:
     """On each device alone, and then in one context with all that could be used."""
     devices, parts = [d for d in platform if not d.parent], [d for d in platform if d.parent]
     is_opencl = devices[0].backend == "opencl"
     if is_opencl:
         spec = spec_for_opencl_driver(on_devices.runner.system, spec, devices[0].driver_library)
-    # Level Zero is tested meanwhile, from the first GPU on. So OpenCL starts at the other end.
+    # SYCL meanwhile launches through Level Zero, from the first GPU on. So OpenCL starts at the other end.
     in_turn = reversed(devices) if is_opencl and devices[0].is_gpu else devices
     with on_devices.runner.pool.worker(spec) as worker:
         by_id = {device.id: _in_context(on_devices, worker, [device]) for device in in_turn}
-        when_each_was_tried()
         alone = tuple(by_id[device.id] for device in devices)
         usable = [device for device in devices if _is_usable(by_id[device.id])]
-        shared = usable if len(usable) != 1 else parts
-        return (*alone, _in_context(on_devices, worker, shared)) if shared else alone
+        shared = parts if len(usable) == 1 else usable  # A lone device's halves stand in for two.
+        return (*alone, _in_context(on_devices, worker, shared, when_done_with)) if shared else alone
 
 
 def load_compilers(runner: Runner, found: Inventory, host: Host, runs: Sequence[DriverRun]) -> tuple[LibraryLoad, ...]:
@@ -80,7 +79,12 @@ def lacking_dlls(found: Inventory, runs: Sequence[DriverRun]) -> tuple[LibraryLo
     return tuple(load for load in loads if load.missing)
 
 
-def _in_context(on_devices: DeviceRunner, worker: Worker, context: Sequence[Device]) -> DriverRun:
+def _in_context(
+    on_devices: DeviceRunner,
+    worker: Worker,
+    context: Sequence[Device],
+    after_launch: Callable[[Device], None] = lambda device: None,
+) -> DriverRun:
     request: DriverBuildRequest = {"backend": context[0].backend or "", "context": list(map(_reference, context))}
     built = on_devices.run(worker, DRIVER_BUILD, request, "driver-build", context)
     if isinstance(built, Failure):
@@ -90,6 +94,7 @@ def _in_context(on_devices: DeviceRunner, worker: Worker, context: Sequence[Devi
         launch: DriverLaunchRequest = {**request, "device": _reference(device)}
         failure = failure_in(on_devices.run(worker, DRIVER_LAUNCH, launch, "driver-launch", context, [device]))
         launches.append(Attempt(action="driver-launch", context=ids_of(context), targets=(device.id,), failure=failure))
+        after_launch(device)
     build = Attempt(action="driver-build", context=ids_of(context), build_log=last_lines(built["log"], LOG_BYTES_KEPT))
     return DriverRun(build=build, launches=tuple(launches))
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import TypeVar
 
 from ...knowledge.abis import ABIS
 from ...model.failure import Failure
@@ -14,8 +16,17 @@ from ...worker import protocol
 from ..pool import Worker
 from ..runner import Runner, failure_in
 
+T = TypeVar("T")
 WORKAROUND = "-cl-std=CL3.0"
 DOING = "replay ocloc"
+
+
+def mixtures_to_try(whole: Sequence[T], unlike: Sequence[T]) -> Iterator[Sequence[T]]:
+    """The whole can pass while a pair fails, because it shares fewer features."""
+    if len(whole) > 1:
+        yield whole
+    if len(unlike) > 2:
+        yield from combinations(unlike, 2)
 
 
 class Replayer:

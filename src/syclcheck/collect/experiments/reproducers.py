@@ -14,7 +14,7 @@ from ...model.results import CompiledRun
 from ...model.runtime import Runtime
 from ...processes import commands
 from ...processes.scratch_variables import writing_only_in
-from ...processes.supervisor import signal_name
+from ...processes.supervisor import cause_of_death
 from ...processes.worker_spec import WorkerSpec
 from ...system.files import on_path
 from ..runner import Runner, side_by_side
@@ -77,4 +77,4 @@ def _failure_of(ended: commands.Ended) -> Failure | None:
     message = next((line for line in lines if "FAILED" in line), lines[-1])
     if ended.status in KIND_OF_STATUS:
         return Failure(KIND_OF_STATUS[ended.status], message, "run")
-    return Failure("crashed", message, "run", signal=signal_name(ended.status) or f"exit status {ended.status}")
+    return Failure("crashed", message, "run", signal=cause_of_death(ended.status))

@@ -60,6 +60,11 @@ class SyclSession:
         self._retried: set[Action] = set()
         self._has_other_adapter = tries_other_adapter and runtime.has_adapter("level_zero_v2")
 
+    @property
+    def likeliest_device(self) -> Device:
+        """The one that programs are likeliest to get, for an experiment that needs only one."""
+        return min((context[0] for context in self.contexts), key=lambda first: first.backend != "level_zero")
+
     def context_of(self, device: Device) -> Devices:
         """The one that a program's queue gets. A CUDA or HIP device is used by itself."""
         return next((context for context in self.contexts if device in context), [device])

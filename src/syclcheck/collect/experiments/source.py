@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from itertools import combinations
-
 from msgspec.structs import asdict, replace
 
 from ...model.devices import Device
 from ...model.physical import group_by
 from ...model.results import Experiments, Mixture, SourceBuild, SourceResult
 from ...worker.protocol import BUILD_SOURCE, SourceRequest
-from .ocloc_replay import WORKAROUND, Replayer
+from .ocloc_replay import WORKAROUND, Replayer, mixtures_to_try
 from .session import Devices, SyclSession
 
 
@@ -36,11 +34,8 @@ def _on_platform(session: SyclSession, replayer: Replayer, gpus: Devices) -> Sou
 
     usable = [gpu for gpu in gpus if alone[_design(gpu)].ok]
     unlike = [gpu for gpu in one_of_each.values() if gpu in usable]
-    contexts: list[Devices] = [usable] if len(usable) > 1 else []
-    if len(unlike) > 2:  # The whole can pass while a pair fails, because it shares fewer features.
-        contexts += combinations(unlike, 2)
     mixtures = []
-    for context in contexts:
+    for context in mixtures_to_try(usable, unlike):
         mixtures.append(_mixture(session, replayer, context))
         if mixtures[-1].together.fault:
             break

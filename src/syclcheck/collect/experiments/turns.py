@@ -1,54 +1,62 @@
-"""Who waits for whom. The order is: each GPU driver, then SYCL, then SYCL's second worker.
+"""Who waits for whom. The order of blame is: each GPU driver, then SYCL, then SYCL's second worker.
 
-On Intel's GPUs most tasks run ahead of that order. On others nothing does: a mere context on an NVIDIA GPU takes
-hundreds of megabytes, and in exclusive mode the whole card.
+A launch can wedge a GPU, so it waits until the drivers before it are done with that GPU. A build for Intel's GPUs waits
+for nothing. For others it does: a mere context on an NVIDIA GPU takes hundreds of megabytes, or the whole card.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from threading import Event
 
 from ...model.devices import Device
-from ...model.results import Action
-from ..device_runner import WITH_NO_LAUNCH, Turn
+from ..device_runner import Turn
 
 
-class DriverProgress:
-    def __init__(self) -> None:
-        self.tried_each_alone = Event()
-        self.done = Event()
+class Line:
+    """How far a line of experiments has come."""
+
+    def __init__(self, backend: str | None = None, devices: Iterable[Device] = ()) -> None:
+        self.backend = backend
+        self._done = Event()
+        self._done_with = {device.physical_id: Event() for device in devices}
+
+    def release(self, device: Device) -> None:
+        self._done_with[device.physical_id].set()
 
     def finish(self) -> None:
-        self.tried_each_alone.set()
-        self.done.set()
+        for event in (*self._done_with.values(), self._done):
+            event.set()
+
+    def wait(self) -> None:
+        self._done.wait()
+
+    def wait_for(self, device: Device) -> None:
+        self._done_with.get(device.physical_id, self._done).wait()
 
 
 class After(Turn):
-    def __init__(self, earlier: Iterable[Event]) -> None:
-        self._earlier = list(earlier)
+    def __init__(self, earlier: Sequence[Line]) -> None:
+        self._earlier = earlier
 
-    def wait_to_start(self, action: Action, device: Device) -> None:
-        if not device.is_intel_gpu:
-            self.wait_to_judge(device)
+    def wait_to_start(self, first: Device, launched_on: Sequence[Device]) -> None:
+        if not first.is_intel_gpu:
+            self.wait_to_judge(first)
+        for gpu in launched_on:
+            for line in self._lines_before(gpu):
+                line.wait_for(gpu)
 
-    def wait_to_judge(self, device: Device) -> None:
-        for event in self._earlier:
-            event.wait()
+    def wait_to_judge(self, first: Device) -> None:
+        for line in self._earlier if first.is_gpu else ():
+            line.wait()
+
+    def _lines_before(self, gpu: Device) -> Sequence[Line]:
+        return self._earlier
 
 
-class AfterDrivers(Turn):
-    """SYCL's. Only the driver can tell whether a GPU is full, and whose fault a hang is."""
+class AfterItsDriver(After):
+    """SYCL's. Only its own backend's driver can tell whether a GPU is full, and whose fault a hang is."""
 
-    def __init__(self, drivers: Mapping[str | None, DriverProgress]) -> None:
-        self._drivers = drivers
-
-    def wait_to_start(self, action: Action, device: Device) -> None:
-        if not device.is_intel_gpu:
-            self.wait_to_judge(device)
-        elif action not in WITH_NO_LAUNCH and device.backend in self._drivers:
-            self._drivers[device.backend].tried_each_alone.wait()
-
-    def wait_to_judge(self, device: Device) -> None:
-        for driver in self._drivers.values() if device.is_gpu else ():
-            driver.done.wait()
+    def _lines_before(self, gpu: Device) -> Sequence[Line]:
+        is_a_stand_in = bool(gpu.parent)  # Its card's lock does not cover it.
+        return [line for line in self._earlier if is_a_stand_in or line.backend == gpu.backend]

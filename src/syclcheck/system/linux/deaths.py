@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...model.failure import Failure
-from ...processes.supervisor import signal_name
+from ...processes.supervisor import cause_of_death
 
 # ctypes cannot catch a C++ exception, so libstdc++ prints it and aborts.
 UNCAUGHT_SYCL_EXCEPTION = "terminate called after throwing an instance of 'sycl::"
@@ -17,4 +17,4 @@ def failure_of(status: int | None, output: str) -> Failure:
         # A program could have caught it, so it is an error and no crash.
         message = output.rpartition("what():")[2].partition(CRASH_HANDLERS_PLEA)[0]
         return Failure("failed", message.strip()[:LONGEST_MESSAGE])
-    return Failure("crashed", signal=signal_name(status) or f"exit status {status}")
+    return Failure("crashed", signal=cause_of_death(status))
