@@ -52,8 +52,8 @@ def run(
     is_opencl = devices[0].backend == "opencl"
     if is_opencl:
         spec = spec_for_opencl_driver(on_devices.runner.system, spec, devices[0].driver_library)
-    # SYCL meanwhile launches through Level Zero, from the first GPU on. So OpenCL starts at the other end.
-    in_turn = reversed(devices) if is_opencl and devices[0].is_gpu else devices
+    # SYCL meanwhile launches through Level Zero, from the first GPU on. So OpenCL starts at the second.
+    in_turn = [*devices[1:], devices[0]] if is_opencl and devices[0].is_gpu else devices
     with on_devices.runner.pool.worker(spec) as worker:
         by_id = {device.id: _in_context(on_devices, worker, [device]) for device in in_turn}
         alone = tuple(by_id[device.id] for device in devices)

@@ -97,6 +97,13 @@ def _program(devices: tuple[cl.Device, ...]) -> cl.Program:
     announce("build")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", cl.CompilerWarning)
-        program = cl.Program(context, kernels.read("probe.cl").decode())
+        program = cl.Program(context, _kernel_for(devices[0]))
         program.build()
         return program
+
+
+def _kernel_for(device: cl.Device) -> str | bytes:
+    """The halves of Intel's CPU get SPIR-V, as they do from SYCL. The whole has compiled the source, which is slow."""
+    if "Intel" in device.platform.vendor and device.type & cl.device_type.CPU and device.parent_device:
+        return kernels.read("probe.spv")
+    return kernels.read("probe.cl").decode()
