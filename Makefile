@@ -1,5 +1,6 @@
+# dpctl has no wheel for the newest Python, so the one in .python-version is taken where it is installed.
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 # Everything goes into an environment of its own: the `runtime` extra replaces the SYCL runtime wherever it is installed.
-PYTHON ?= python3
 ENV := .syclcheck-env
 ifneq ($(words $(CURDIR)),1)
 # Intel's CPU driver does not work from a path with a space.

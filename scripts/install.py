@@ -21,8 +21,8 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 OLDEST_PYTHON = (3, 10)
 NEWER_PYTHONS = [f"python3.{minor}" for minor in range(20, OLDEST_PYTHON[1] - 1, -1)]
 DNF_PYTHON = "python3.12"
-PIP_WHEEL = "pip-25.3-py3-none-any.whl"
-PIP_SHA256 = "9655943313a94722b7774661c21049070f6bbb0a1516bf02f7c8d5d9201514cd"
+PIP_WHEEL = "pip-26.3.1-py3-none-any.whl"
+PIP_SHA256 = "5a08f47025d7d2502ca1434017098ba9ad26ab253cbfde8065aa4accc0d22afb"
 
 
 def main() -> None:

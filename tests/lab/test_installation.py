@@ -49,7 +49,7 @@ def probe(environment):
     return execute([environment / "bin/syclcheck", "probe", "--format", "json"], clean_environment())
 
 
-@pytest.mark.parametrize("version", ["3.10", "3.13"])
+@pytest.mark.parametrize("version", ["3.10", "3.14"])
 @pytest.mark.parametrize("installer", ["pip", "uv"])
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_probe_runs(scratch, sources, source, installer, version):
@@ -60,7 +60,7 @@ def test_probe_runs(scratch, sources, source, installer, version):
 
 
 def test_base_install_is_small_and_leaves_a_runtime_alone(scratch, sources):
-    python = new_environment(scratch, "3.13")
+    python = new_environment(scratch, "3.15")
     install(python, "pip", "intel-sycl-rt==2025.0.5")
     install(python, "pip", "intel-opencl-rt==2025.0.5")
 

@@ -21,6 +21,7 @@ NEIGHBOURS = "mesa-opencl-icd,pocl-opencl-icd"  # Clover, rusticl and PoCL 3.1.
 CPU_DRIVER = "intel-opencl-rt==2026.2.1", "intel-cmplr-lib-rt==2026.2.1"
 DPNP = "dpnp==0.20.*", "intel-sycl-rt==2026.2.1"
 CYLLAMA = "cyllama-sycl==0.7.0"
+PYTHONS = ("3.10", "3.13", "3.14", "3.15")
 ONEDPL = ("2022.6.1", "2022.7.0")
 
 
@@ -82,7 +83,7 @@ def mmdebstrap(suite, folder, *options):
 def conda_environments():
     wanted = {prefix: [f"dpcpp_impl_linux-64={release}"] for release, prefix in ICPX.items()}
     wanted[POCL] = ["pocl-cpu=7.1", "ocl-icd"]
-    wanted |= {LAB / f"python-{version}": [f"python={version}"] for version in ("3.10", "3.13")}
+    wanted |= {LAB / f"python-{version}": [f"python={version}"] for version in PYTHONS}
     for prefix, packages in wanted.items():
         with once(prefix.name, " ".join(packages)) as folder:
             if folder:
