@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from . import pipeline
 from .collect.pool import WorkerPool
 from .errors import BadInput
+from .model.comma_lists import split_at_commas
 from .model.report import Report
 from .processes import limits
 from .report.presentable import presentable
@@ -18,7 +19,11 @@ def probe(expect: Iterable[str], select: Iterable[str], ignore: Iterable[str], t
     if not timeout > 0:
         raise BadInput("timeout must be more than 0 seconds")
     request = pipeline.ProbeRequest(
-        timeout=timeout, expect=_each(expect), select=_each(select), ignore=_each(ignore), python_prefix=sys.prefix
+        timeout=timeout,
+        expect=_each(expect, "expect"),
+        select=_each(select, "select"),
+        ignore=_each(ignore, "ignore"),
+        python_prefix=sys.prefix,
     )
     system = this_system()
     try:
@@ -29,7 +34,5 @@ def probe(expect: Iterable[str], select: Iterable[str], ignore: Iterable[str], t
         system.supervisor.close(thoroughly=True)
 
 
-def _each(given: Iterable[str]) -> list[str]:
-    """As on the command line, one text may hold several with commas between."""
-    texts = [given] if isinstance(given, str) else given
-    return [part.strip() for text in texts for part in text.split(",")]
+def _each(given: Iterable[str], name: str) -> tuple[str, ...]:
+    return split_at_commas([given] if isinstance(given, str) else given, name)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import click
+
+from ..model.comma_lists import split_at_commas
 
 DEFAULT_TIMEOUT = 30.0
 COMMAND_TIMEOUT = 600.0  # For the user's own command, which may load a model before it fails.
@@ -13,14 +15,8 @@ LONGEST_TIMEOUT = 86_400
 FAIL_ON = ("fail", "warn", "never")
 
 
-def split_at_commas(values: Iterable[str]) -> tuple[str, ...]:
-    return tuple(word.strip() for value in values for word in value.split(",") if word.strip())
-
-
 def comma_separated(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
-    if not all(split_at_commas([value]) for value in values):  # As from a variable that is not set.
-        raise click.BadParameter("it is empty")
-    return split_at_commas(values)
+    return split_at_commas(values, parameter.opts[0])
 
 
 def complete_check(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:

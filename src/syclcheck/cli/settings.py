@@ -8,8 +8,9 @@ import msgspec
 
 from ..checks import order
 from ..errors import BadInput, suggestion
+from ..model.comma_lists import split_at_commas
 from . import settings_file
-from .options import DEFAULT_TIMEOUT, LONGEST_TIMEOUT, split_at_commas
+from .options import DEFAULT_TIMEOUT, LONGEST_TIMEOUT
 
 
 class Settings(msgspec.Struct, frozen=True, rename="kebab"):
@@ -56,12 +57,10 @@ def _validated(table: dict[str, Any], where: str) -> Settings:
         raise BadInput(f"{where}: {error}") from None
     settings = msgspec.structs.replace(
         settings,
-        select=split_at_commas(settings.select),
-        ignore=split_at_commas(settings.ignore),
-        expect=split_at_commas(settings.expect),
+        select=split_at_commas(settings.select, f"{where}: select"),
+        ignore=split_at_commas(settings.ignore, f"{where}: ignore"),
+        expect=split_at_commas(settings.expect, f"{where}: expect"),
     )
-    if any(not split_at_commas([text]) for text in table.get("expect", ())):
-        raise BadInput(f"{where}: one of the expectations is empty")
     order.named([*settings.ignore, *settings.waive], where)
     if risky := [check.id for check in order.named(settings.select, where) if check.opt_in]:
         raise BadInput(f"{where}: {risky[0]} can reset a GPU, so only the command line can select it")

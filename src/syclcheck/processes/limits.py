@@ -24,7 +24,7 @@ def rule_out(supervisor: Supervisor, something_broke: bool) -> None:
             file.write(bytes(ROOM_FOR_BUILDS if something_broke else ROOM_FOR_TRACES))
     except OSError as error:
         raise _no_room(error) from None
-    if something_broke and not _can_start_threads(_usable_cores() + SPARE_THREADS):
+    if something_broke and not _can_start_threads(usable_cores() + SPARE_THREADS):
         raise _too_few_processes()
 
 
@@ -60,7 +60,8 @@ def _too_few_processes() -> CannotTell:
     )
 
 
-def _usable_cores() -> int:
+def usable_cores() -> int:
+    """A scheduler gives a job fewer than the machine has."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

@@ -106,6 +106,14 @@ def test_recorded_findings_read_the_same_once_redacted(name):
     assert redact(recorded(name), ALICE).findings == recorded(name).findings
 
 
+@pytest.mark.parametrize("name", ["osprey solver", "osprey heron v2", "osprey-heron"])
+def test_a_programs_name_is_hidden_in_sentences_too(name):
+    report = recorded("app-healthy")
+    log = Trial(experiment="load", outcome="failed", log=f"/srv/{name} cannot start, and {name} stops.")
+    report = replace(report, program=replace(report.program, path=f"/srv/{name}"), trials=(log,))
+    assert not re.search("osprey|heron|solver", repr(redact(report, ALICE)))
+
+
 def test_compiler_options_keep_their_flags():
     options = {"SYCL_PROGRAM_COMPILE_OPTIONS": "-cl-fast-relaxed-math -I/opt/acme/include -g"}
     assert (

@@ -12,6 +12,7 @@ from ...model.physical import group_by
 from ...model.results import VariableChanges
 from ...model.runtime import Runtime
 from ...model.snapshot import RuntimeFacts
+from ...processes.limits import usable_cores
 from ...processes.worker_spec import WorkerSpec
 from ...system.install import Install
 from ..fix_trials import FixTrial, Sighting
@@ -43,7 +44,7 @@ class Eliminator:
     def eliminate(self, goal: Goal) -> Elimination:
         for number, (part, suspects) in enumerate(self._searches(goal)):
             # A GPU has one worker at a time, but listings do not use it.
-            at_once = 1 if part.working else min(os.cpu_count() or 1, MOST_LISTINGS_AT_ONCE)
+            at_once = 1 if part.working else min(usable_cores(), MOST_LISTINGS_AT_ONCE)
             search = Search(suspects, partial(self._try, part), at_once)
             if number == 0 and not search.problem_recurs():
                 return Elimination(goal=goal, trials=self._trials, recurred=False)

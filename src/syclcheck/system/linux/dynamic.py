@@ -14,10 +14,10 @@ from typing import NamedTuple
 from ...knowledge.variables import LIBRARY_PATH
 from ..files import search_path
 from . import loader
+from .segments import Segment, whole_segments
 
 # From the System V ABI and its AMD64 supplement.
-X86_64_LIBRARY = struct.Struct("<6s12xH12xQ14xHH")  # e_ident, e_machine, e_phoff, e_phentsize, e_phnum
-SEGMENT = struct.Struct("<I4xQQ8xQ16x")  # p_type, p_offset, p_vaddr, p_filesz
+IDENTITY = struct.Struct("<6s12xH")  # e_ident, e_machine
 DYNAMIC_ENTRY = struct.Struct("<qQ")
 MAGIC, EM_X86_64 = b"\x7fELF\x02\x01", 62
 PT_LOAD, PT_DYNAMIC = 1, 2
@@ -98,24 +98,17 @@ def _read(path: str) -> Dynamic | None:
 
 
 def _parsed(file: int, origin: str) -> Dynamic | None:
-    start = os.pread(file, X86_64_LIBRARY.size, 0)
-    if not start.startswith(MAGIC):
+    start = os.pread(file, IDENTITY.size, 0)
+    if not start.startswith(MAGIC) or IDENTITY.unpack(start) != (MAGIC, EM_X86_64):
         return None
-    _, machine, table, _, count = X86_64_LIBRARY.unpack(start)
-    if machine != EM_X86_64:
-        return None
-    segments = list(SEGMENT.iter_unpack(os.pread(file, count * SEGMENT.size, table)))
-    size = os.fstat(file).st_size
-    if len(segments) < count or any(offset + length > size for _, offset, _, length in segments):
+    segments = whole_segments(file)
+    if segments is None:
         return Dynamic(is_whole=False)
-    dynamic = [os.pread(file, length, offset) for kind, offset, _, length in segments if kind == PT_DYNAMIC]
+    dynamic = next((segment for segment in segments if segment.kind == PT_DYNAMIC), None)
     if not dynamic:
         return Dynamic()
-    entries = list(DYNAMIC_ENTRY.iter_unpack(dynamic[0]))
-    address = dict(entries)[DT_STRTAB]
-    strings = next(
-        o + address - at for kind, o, at, length in segments if kind == PT_LOAD and 0 <= address - at < length
-    )
+    entries = list(DYNAMIC_ENTRY.iter_unpack(os.pread(file, dynamic.size, dynamic.offset)))
+    strings = _offset_of(dict(entries)[DT_STRTAB], segments)
 
     def texts(tag: int) -> list[str]:
         return [_text_at(file, strings + value) for each, value in entries if each == tag]
@@ -126,6 +119,12 @@ def _parsed(file: int, origin: str) -> Dynamic | None:
         rpath=() if runpath else _folders(texts(DT_RPATH), origin),
         runpath=runpath,
     )
+
+
+def _offset_of(address: int, segments: Sequence[Segment]) -> int:
+    """Where in the file the loader takes that address from."""
+    home = next(each for each in segments if each.kind == PT_LOAD and 0 <= address - each.address < each.size)
+    return home.offset + address - home.address
 
 
 def _text_at(file: int, offset: int) -> str:

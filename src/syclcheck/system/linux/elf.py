@@ -5,7 +5,6 @@ from __future__ import annotations
 import mmap
 import os
 import re
-import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -17,7 +16,9 @@ from ...errors import BadInput
 from ...knowledge.identifiers import ip_version
 from ...model.program import Program
 from ..files import children, contains
+from .segments import is_cut_short
 
+MAGIC = b"\x7fELF"
 LIBSYCL = re.compile(r"libsycl\.so\.[0-9]{1,3}")
 IMAGE_SECTION = "__CLANG_OFFLOAD_BUNDLE__sycl-"
 # A GPU binary's note of type 6 holds the IP version that it was compiled for (compute-runtime, zebin_elf.h).
@@ -25,8 +26,6 @@ PRODUCT_NOTE = re.compile(rb"\x08\0\0\0\x04\0\0\0\x06\0\0\0IntelGT\0(....)", re.
 ONEDPL_POLICY = b"9execution5__dpl13dpcpp_defaultE"
 # From 2022.7 the policy holds this function in place of a queue.
 ONEDPL_LAZY_QUEUE = b"19__get_default_queue"
-
-
 LIBRARY_NAME = re.compile(r"\.so(\.[\d.+]+)?$")
 
 
@@ -36,7 +35,7 @@ def builds_onedpl_queue(path: str) -> bool:
 
 def is_elf(path: str) -> bool:
     with open(path, "rb") as file:
-        return file.read(4) == b"\x7fELF"
+        return file.read(len(MAGIC)) == MAGIC
 
 
 def describe(path: str) -> Program:
@@ -62,11 +61,7 @@ def describe(path: str) -> Program:
 def is_whole(path: str) -> bool:
     """Whether it has all that the loader maps of it."""
     with open(path, "rb") as file:
-        try:
-            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-                return content[:4] == b"\x7fELF" and all(end <= len(content) for end in _ends_of_segments(content))
-        except (ValueError, struct.error):
-            return False
+        return file.read(len(MAGIC)) == MAGIC and not is_cut_short(file.fileno())
 
 
 def cut_short(files_and_folders: Sequence[str]) -> list[str]:
@@ -85,26 +80,15 @@ def soname(path: str) -> str | None:
 @contextmanager
 def _reading(path: str) -> Iterator[tuple[ELFFile, mmap.mmap]]:
     with open(path, "rb") as file:
+        if is_cut_short(file.fileno()):
+            raise BadInput(f"{path} is cut short")
         try:
             with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-                if any(end > len(content) for end in _ends_of_segments(content)):
-                    raise BadInput(f"{path} is cut short")
                 yield ELFFile(file), content
         except BadInput:
             raise
         except Exception as error:  # On a damaged file pyelftools raises whatever its parsing happens to run into.
             raise BadInput(f"{path} is a damaged ELF file ({type(error).__name__}: {error})") from None
-
-
-def _ends_of_segments(content: mmap.mmap) -> Iterator[int]:
-    """Read directly, because pyelftools wants the section headers first, and a cut takes those before all else."""
-    if content[:5] != b"\x7fELF\x02":
-        return
-    e_phoff, e_phentsize, e_phnum = struct.unpack_from("<32xQ14xHH", content)
-    yield e_phoff + e_phentsize * e_phnum
-    for number in range(e_phnum):
-        p_offset, p_filesz = struct.unpack_from("<8xQ16xQ", content, e_phoff + e_phentsize * number)
-        yield p_offset + p_filesz
 
 
 def _dynamic_tags(elf: ELFFile) -> list[Any]:
