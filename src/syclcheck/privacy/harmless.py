@@ -65,10 +65,10 @@ ubuntu uhd unset uuid vfs vga video vt xanmod xeon yes zen
 """
 # Allowed in sentences, where they follow a word such as "host" or end in a number.
 PROSE = """
-are atomic avx bcs bf bytes can cannot ccs char code count denied dg double errno exit failed fails failure float found
-half has hidden int invalid is it length line long may must nobody nogroup not offset only open opencl part pid port
-rank rcs result sha short side signal simd skylake sm sse stand status step that the this threads tid uchar uint ulong
-unknown ushort utf value vcs vecs version visible was wheel you your znver
+are atomic avx bcs bf bytes can cannot ccs char code count denied dg does double errno exit failed fails failure float
+for found half has hidden int invalid is it lacks legacy length line long may must nobody nogroup not offset only open
+opencl part pid port rank rcs result sha short side signal simd skylake sm sse stand status step that the this threads
+tid uchar uint ulong unknown ushort utf value vcs vecs version visible was wheel whose you your znver
 """
 PUBLIC_HOSTS = """
 aka.ms apt.repos.intel.com bugs.llvm.org codeplay.com conda.anaconda.org developer.codeplay.com dgpu-docs.intel.com
