@@ -201,3 +201,11 @@ def test_a_reproducer_says_when_the_compiler_is_too_new(lab, scratch):
     script = scratch / "reproducers/device0-only-build/run.sh"
     ran = machine.having(PATH=f"/usr/bin:{ICPX['2025.3']}/bin").run("sh", script)
     assert (ran.status, "Use icpx 2025.0.4" in ran.err) == (2, True)
+
+
+@pytest.mark.parametrize("release", [release for release in RELEASES if release > "2025.3"])
+def test_the_older_adapter_is_tried_whether_or_not_it_has_a_file(lab, release):
+    machine = lab.with_cards(B580, UHD770)
+    finding = machine.using(release).probe("--select", "multi-gpu-buffer").finding("multi-gpu-buffer")
+    assert (finding["commands"], finding["fix_tried"]) == (["export SYCL_UR_USE_LEVEL_ZERO_V2=0"], True)
+    assert machine.having(SYCL_UR_USE_LEVEL_ZERO_V2=0).control("multi-gpu-buffer", release).status == 0

@@ -11,7 +11,7 @@ from pathlib import Path
 PROJECT = Path(__file__).parents[2]
 LAB = Path(os.environ.get("SYCLCHECK_LAB") or Path.home() / ".cache/syclcheck-lab")
 HAS_RUNTIMES = (platform.system(), platform.machine()) == ("Linux", "x86_64")
-RELEASES = ("2024.1.2", "2024.2.1", "2025.0.5", "2025.1.0", "2025.3.2", "2026.2.1")
+RELEASES = ("2024.1.2", "2024.2.1", "2025.0.5", "2025.1.0", "2025.3.2", "2026.2.1", "2026.3.1")
 WITH_DEVICE0_DEFECT = ("2024.1.2", "2024.2.1", "2025.0.5")
 
 
@@ -48,8 +48,15 @@ def install_under(prefix, *requirements):
     run(sys.executable, *command, *requirements, env=scheme)
 
 
+def runtime_requirements(release):
+    """From 2026.3 libumf is linked in, so three wheels hold all the code that is loaded."""
+    if release < "2026.3":
+        return [f"intel-sycl-rt=={release}"]
+    return ["--no-deps", *(f"intel-{part}=={release}" for part in ("sycl-rt", "cmplr-lib-rt", "cmplr-lib-ur"))]
+
+
 def runtime(release):
     with once(f"sycl-{release}") as prefix:
         if prefix:
-            install_under(prefix, f"intel-sycl-rt=={release}")
+            install_under(prefix, *runtime_requirements(release))
     return LAB / f"sycl-{release}"

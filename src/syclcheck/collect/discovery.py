@@ -207,10 +207,9 @@ class Inventory:
     def _loader_is_too_old(self, runtime: Runtime) -> bool:
         """From 2026 the adapter looks the loader's functions up as it runs, and crashes on one that is not there."""
         loader = self.discovery.level_zero.library if self.discovery.level_zero else None
-        adapters = [path for path in runtime.adapters if "level_zero" in os.path.basename(path)]
         if not loader or contains(loader, START_DRIVERS) is not None:
             return False
-        return any(contains(adapter, START_DRIVERS) is not None for adapter in adapters)
+        return any(contains(adapter, START_DRIVERS) is not None for adapter in runtime.files_with_adapter("level_zero"))
 
 
 def spec_for_opencl_driver(system: System, spec: WorkerSpec, driver: str | None) -> WorkerSpec:

@@ -76,7 +76,7 @@ class _Abi9(Abi):
 
 
 # The binding is known to work on every release up to this one; see docs/releases.md.
-NEWEST_VERIFIED_RELEASE = (2026, 2)
+NEWEST_VERIFIED_RELEASE = (2026, 3)
 ABIS: Mapping[int | None, Abi] = {abi.number: abi for abi in (_Abi7(), _Abi8(), _Abi9())}
 
 

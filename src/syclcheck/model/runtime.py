@@ -66,12 +66,18 @@ class Runtime(Fact, frozen=True, kw_only=True):
     python_packages: dict[str, str] = {}
     pinned_by: str | None = None
     adapters: tuple[str, ...] = ()
+    built_in_adapters: tuple[str, ...] = ()  # Those of Level Zero that are a part of libsycl, as from 2026.3.
     dpctl: str | None = None
     loaded: tuple[str, ...] = ()
     choices: dict[str, str] = {}  # The device that each built-in selector picks.
 
     def has_adapter(self, backend: str) -> bool:
-        return any(f"_{backend}" in file_name(path) for path in self.adapters)
+        return bool(self.files_with_adapter(backend))
+
+    def files_with_adapter(self, backend: str) -> list[str]:
+        if backend in self.built_in_adapters:
+            return [self.path]
+        return [path for path in self.adapters if f"_{backend}" in file_name(path)]
 
 
 class Linkage(Fact, frozen=True, kw_only=True):

@@ -8,6 +8,7 @@ OWN = frozenset(
         *("affects", "created", "syclcheck_version", "architecture", "address", "pci_address", "mode"),
         *("installer", "conda_tool", "shell", "torch_build", "kind", "defect", "context", "details key"),
         *("variables key", "environment key", "choices key", "libraries key", "tools key", "excerpts key"),
+        "built_in_adapters",
     }
 )
 # One path each, whatever characters it has.

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ..knowledge.abis import ABIS
 from ..knowledge.systems import HERE
 from ..model.runtime import Installer, Runtime
 from .distributions import Distribution, installed_in
-from .files import children, read_text
+from .files import children, contains, read_text
 from .install import Install
 from .layout import Layout, venv_settings
 
@@ -25,6 +25,8 @@ ADAPTER = re.compile(
     r"libur_adapter_\w+\.so\.0|libpi_(opencl|level_zero|cuda|hip)\.so|"
     r"(ur_adapter|pi)_(opencl|level_zero|level_zero_v2|cuda|hip|native_cpu)\.dll"
 )
+# The name that each of Level Zero's adapters gives its platform.
+PLATFORM_NAMES = {"level_zero": b"Unified Runtime over Level-Zero\0", "level_zero_v2": b"over Level-Zero V2\0"}
 
 
 def describe(layout: Layout, install: Install) -> Runtime:
@@ -32,6 +34,7 @@ def describe(layout: Layout, install: Install) -> Runtime:
     packages = {name: package for name, package in installed.items() if RELEVANT_PACKAGE.fullmatch(name)}
     conda_tool = conda_tool_of(install.prefix)
     scripts = layout.activation_scripts(install.prefix) if install.needs_activation else ()
+    adapters = _adapters(install)
     return Runtime(
         path=install.library,
         version=layout.release_of(install.library),
@@ -48,7 +51,8 @@ def describe(layout: Layout, install: Install) -> Runtime:
         untestable=install.untestable,
         python_packages={name: package.version for name, package in packages.items()},
         pinned_by=_pinned_by(packages),
-        adapters=_adapters(install),
+        adapters=adapters,
+        built_in_adapters=_built_in_adapters(install, adapters),
         dpctl=layout.dpctl_library(install.prefix),
     )
 
@@ -77,6 +81,13 @@ def _adapters(install: Install) -> tuple[str, ...]:
     """2024 also has adapters of the later kind, which it does not load."""
     start = HERE.library_prefix + (ABIS[install.abi].adapter_prefix if install.abi in ABIS else "")
     return tuple(path for path in children(install.folder, start) if ADAPTER.fullmatch(os.path.basename(path)))
+
+
+def _built_in_adapters(install: Install, adapters: Sequence[str]) -> tuple[str, ...]:
+    """Only libsycl's own text tells a release that needs no such files from one that has lost them."""
+    if any("level_zero" in os.path.basename(path) for path in adapters):
+        return ()
+    return tuple(adapter for adapter, name in PLATFORM_NAMES.items() if contains(install.library, name) is not None)
 
 
 def _pinned_by(packages: Mapping[str, Distribution]) -> str | None:

@@ -170,7 +170,7 @@ def link_what_the_root_lacks(source, folder, *also):
 def controls():
     """The shipped reproducers, built by g++ against each release's own headers and library."""
     sources = [Path(kernels.path(kernels.REPRODUCERS[check])) for check in CONTROLS]
-    with once("controls", recipe(HERE / "embedded_kernel.cpp", *sources)) as folder:
+    with once("controls", recipe(HERE / "embedded_kernel.cpp", *sources) + str(RELEASES)) as folder:
         if not folder:
             return
         folder.mkdir()

@@ -10,18 +10,18 @@ from pathlib import Path
 import tomli
 
 from tests.lab.rig.build import install_tools, mmdebstrap
-from tests.support.wheels import PROJECT, once, run
+from tests.support.wheels import PROJECT, once, run, runtime_requirements
 from tests.windows.rig.machine import CPU_DRIVER, PYTHON, RIG, ROOT, SYSTEM32, WINE_LIBRARY, Machine, in_root
 
 SOURCES = Path(__file__).parent / "sources"
 PACKAGES = "wine,wine64,gcc-mingw-w64-x86-64-win32,opencl-c-headers"
 FOR_WINDOWS = "--platform=win_amd64", "--python-version=3.12", "--only-binary=:all:"
-RELEASES = ("2024.2.1", "2025.0.5", "2025.1.0", "2025.3.2", "2026.2.1")
+RELEASES = ("2024.2.1", "2025.0.5", "2025.1.0", "2025.3.2", "2026.2.1", "2026.3.1")
 WITH_DEVICE0_DEFECT = ("2024.2.1", "2025.0.5")
 CPU = "intel-opencl-rt==2026.2.1"
 # Each is a virtual environment.
 ENVIRONMENTS = {
-    **{f"sycl-{release}": [f"intel-sycl-rt=={release}"] for release in RELEASES},
+    **{f"sycl-{release}": runtime_requirements(release) for release in RELEASES},
     "dpctl-2025": ["dpctl==0.18.3", "intel-sycl-rt==2025.0.5"],
     "dpctl-2026": ["dpctl==0.22.1", "intel-sycl-rt==2026.2.1"],
     "dpnp": ["dpnp==0.20.0", "intel-sycl-rt==2026.2.1"],

@@ -117,6 +117,7 @@ def _absent_adapter(scope: Scope, runtime: Runtime, backend: str) -> str | None:
     assert scope.abi
     names = [backend] if backend in scope.abi.adapters_in_files else []
     names += ["level_zero_v2"] if backend == "level_zero" and version_numbers(runtime.version) >= V2_SINCE else []
+    names = [name for name in names if name not in runtime.built_in_adapters]
     present = {library_stem(path) for path in runtime.adapters}
     conventions = scope.host.conventions
     stems = (f"{conventions.library_prefix}{scope.abi.adapter_prefix}{name}" for name in names)

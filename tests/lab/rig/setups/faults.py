@@ -1,6 +1,7 @@
 """Healthy machines, and one that is broken for each check."""
 
 import shutil
+from functools import partial
 
 from tests.lab.rig.machines import RENDER_GID, Machine, copy_of_wheel
 from tests.lab.rig.sandbox import A770, B580, GPU_OPENCL, ICPX, LIBRARIES, MAX1550, UHD770, wheel
@@ -135,7 +136,7 @@ add("no-opencl-adapter", lambda s: wheel_without(s, "2025.3.2", "libur_adapter_o
 add("no-opencl-loader", lambda s: idle_gpu(root=root_without(s, "libOpenCL.so*")), "adapter-dependency:warn")
 add("no-gmmlib", lambda scratch: idle_gpu(root=root_without(scratch, "libigdgmm*")), "driver-parts-mismatch:fail")
 add("no-igc", lambda scratch: idle_gpu(root=root_without(scratch, "libigc.so*")), "driver-parts-mismatch:fail", PROBE)
-for release in ("2024.2.1", "2025.0.5", "2026.2.1"):
+for release in ("2024.2.1", "2025.0.5", "2026.2.1", "2026.3.1"):
     for part, pattern in (("loader", "libze_loader.so*"), ("driver", "libze_intel_gpu.so*")):
         add(
             f"no-level-zero-{part}-{release[:6]}",
@@ -171,11 +172,14 @@ def no_driver_at_all_for_a_card(scratch):
     return root_without(scratch, "libze_*").with_pocl().using("2026.2.1").mounting(machine.mounts)
 
 
-@setup("level-zero-too-old:warn")
-def level_zero_too_old(scratch):
+def with_an_old_loader(release, scratch):
     sandbox = root_without(scratch, "libze_loader.so*")
     shutil.copy(OLD_LIBRARIES / "libze_loader.so.1", sandbox.root / LIBRARIES[1:])
-    return idle_gpu("2025.0.5", sandbox)
+    return idle_gpu(release, sandbox)
+
+
+add("level-zero-too-old", partial(with_an_old_loader, "2025.0.5"), "level-zero-too-old:warn")
+add("level-zero-too-old-2026.3", partial(with_an_old_loader, "2026.3.1"), "level-zero-too-old:fail")
 
 
 @setup("adapter-dependency:fail", mended_by_commands=True)
