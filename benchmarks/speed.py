@@ -72,7 +72,7 @@ def pairs(folder):
     rows = [
         ("probe", reproducer, 8, 7),
         ("probe --select device0-only-build", reproducer, 10, 7),
-        ("list --format sycl-ls", dpctl, 2, 41),
+        ("list --format sycl-ls", dpctl, 2, 101),
         ("list", dpctl, 1 / 1.5, 21),
         ("list --format json", dpctl, 1 / 1.5, 21),
         ("--help", click, 1 / 1.3, 41),
