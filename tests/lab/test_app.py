@@ -113,3 +113,15 @@ def test_a_library_cut_short_is_named(lab, scratch, library, size):
     result = app(lab.having(LD_LIBRARY_PATH=f"{scratch}:{wheel('2025.3.2')}/lib"), "queue-in-main")
     assert result.problems == [("runtime-not-found", "fail")]
     assert f"{scratch / library} is cut short" in result.finding("runtime-not-found")["summary"]
+
+
+def test_a_static_program_is_not_damaged(lab, scratch):
+    (scratch / "launcher.c").write_text("int main(void) { return 0; }")
+    lab.check("gcc", "-static", scratch / "launcher.c", "-o", scratch / "launcher")
+    result = on(lab, "2025.3").syclcheck("app", "--format", "json", "--run", scratch / "launcher")
+    assert [problem for problem in result.problems if problem[1] == "fail"] == []
+    assert result.finding("command-failed")["status"] == "pass"
+
+
+def test_the_programs_runtime_is_not_also_another_one(lab):
+    assert not app(on(lab, "2025.3"), "queue-in-main").report["host"]["other_runtimes"]

@@ -69,3 +69,22 @@ def test_level_zero_error_names_are_the_headers():
     defined = {int(code, 16): name for name, code in re.findall(r"ZE_RESULT_ERROR_(\w+) = (0x7\w+)", header)}
     assert len(defined) > 35
     assert {code: error_codes.LEVEL_ZERO.get(code) for code in defined} == defined
+
+
+@pytest.mark.parametrize("cache_format", ["new", "compat"])
+@pytest.mark.parametrize("folders", [("a", "b"), ("b", "a")], ids="".join)
+def test_of_two_copies_in_the_loaders_cache_the_loaders_own_is_found(lab, scratch, folders, cache_format):
+    for name in folders:
+        (scratch / name).mkdir()
+        lab.check(
+            "gcc", "-shared", "-xc", "/dev/null", "-Wl,-soname,libtwice.so.1", "-o", scratch / name / "libtwice.so.1"
+        )
+    (scratch / "conf").write_text("".join(f"{scratch / name}\n" for name in folders))
+    lab.check("/sbin/ldconfig", "-X", "-i", "-c", cache_format, "-f", scratch / "conf", "-C", scratch / "cache")
+    code = (
+        "import ctypes; from syclcheck.system.linux import loader; ctypes.CDLL('libtwice.so.1');"
+        "print(loader.find('libtwice.so.1', {}));"
+        "print(*{word for word in open('/proc/self/maps').read().split() if 'twice' in word})"
+    )
+    found, loaded = lab.mounting({"/etc/ld.so.cache": scratch / "cache"}).check("python3", "-c", code).split()
+    assert found == loaded == str(scratch / folders[0] / "libtwice.so.1")

@@ -15,7 +15,18 @@ from tests.support.wheels import PROJECT
 SOURCE = PROJECT / "src/syclcheck"
 # A package may import those before it.
 LAYERS = (
-    *("errors", "phrases", "kernels", "knowledge", "model", "worker", "processes", "system", "fast_start"),
+    *(
+        "errors",
+        "phrases",
+        "core_dumps",
+        "kernels",
+        "knowledge",
+        "model",
+        "worker",
+        "processes",
+        "system",
+        "fast_start",
+    ),
     *("collect", "advice", "checks", "conclusion", "pipeline", "privacy", "render", "report", "explain", "cli"),
     *("api", "__init__", "__main__"),
 )

@@ -20,11 +20,12 @@ from . import distributions, triton
 from .distributions import Distribution, Markers, normalised
 from .files import children, on_path, read_text
 from .install import Install
-from .layout import Layout
+from .layout import Layout, venv_settings
 from .runtime_facts import conda_tool_of, installer_of
 
 TORCH_PACKAGES = ("torch", "torchvision", "torchaudio")
 TORCH_BUILDS = {"torch_xpu": "xpu", "torch_cuda": "cuda", "torch_hip": "rocm"}
+LOCAL_VERSIONS = {"+xpu": "xpu", "+cu": "cuda", "+rocm": "rocm"}
 MOST_FILES_IN_A_FOLDER = 200_000
 
 
@@ -164,19 +165,21 @@ def _requirement(place: Place, package: str, libsycl: str, wheel: str) -> str:
 
 
 def _torch_build(torch: Distribution) -> str:
-    names = {os.path.basename(path).removeprefix("lib").partition(".")[0] for path in torch.own_libraries}
-    by_library = next((build for library, build in TORCH_BUILDS.items() if library in names), None)
-    local_version = torch.version.partition("+")[2]
-    by_version = {"xp": "xpu", "cu": "cuda", "ro": "rocm"}.get(local_version[:2])
-    # conda keeps the libraries in another package, so the build's own note of itself is read too.
-    noted = re.findall(r"^(xpu|cuda|hip)\b[^=\n]*= *['\"]", read_text(f"{torch.site}/torch/version.py"), re.MULTILINE)
     if re.search(r"^Requires-Dist: intel.sycl.rt", torch.header, re.MULTILINE):
         return "xpu"
-    return by_library or by_version or next(iter(noted), "cpu").replace("hip", "rocm")
+    names = {os.path.basename(path).removeprefix("lib").partition(".")[0] for path in torch.own_libraries}
+    if by_library := next((build for library, build in TORCH_BUILDS.items() if library in names), None):
+        return by_library
+    if by_version := next((build for mark, build in LOCAL_VERSIONS.items() if mark in torch.version), None):
+        return by_version
+    # conda keeps the libraries in another package, so the build's own note of itself is read too.
+    noted = re.search(r"^(xpu|cuda|hip)\b[^=\n]*= *['\"]", read_text(f"{torch.site}/torch/version.py"), re.MULTILINE)
+    return noted[1].replace("hip", "rocm") if noted else "cpu"
 
 
 def _python_version(layout: Layout, prefix: str) -> str:
-    in_settings = re.search(r"^version(?:_info)? *= *(\d+\.\d+\.\d+)", read_text(f"{prefix}/pyvenv.cfg"), re.MULTILINE)
+    settings = venv_settings(prefix)
+    in_settings = re.match(r"(\d+\.\d+\.\d+)", settings.get("version") or settings.get("version_info", ""))
     of_conda = " ".join(map(os.path.basename, children(f"{prefix}/conda-meta", "python-3")))
     if found := in_settings or re.search(r"python-(3[\d.]+)-", of_conda):
         return found[1]

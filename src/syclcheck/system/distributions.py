@@ -101,12 +101,17 @@ class Wish(NamedTuple):
 
 def installed_in(sites: Iterable[str]) -> dict[str, Distribution]:
     found: dict[str, Distribution] = {}
-    for folder in (path for site in sites for path in children(site) if path.endswith(".dist-info")):
+    for folder in (path for site in sites for path in children(site) if _is_a_record(path)):
         distribution = Distribution(folder)
         first = found.setdefault(distribution.name, distribution)
         if first is not distribution and first.site == distribution.site:
             found[distribution.name] = max(first, distribution, key=_how_current)
     return found
+
+
+def _is_a_record(path: str) -> bool:
+    """pip moves a package aside under a name such as ~orch while it upgrades, and an interruption leaves that there."""
+    return path.endswith(".dist-info") and os.path.basename(path)[0].isalnum()
 
 
 def _how_current(distribution: Distribution) -> tuple[float, float]:

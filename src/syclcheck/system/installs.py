@@ -40,8 +40,8 @@ class InstallFinder:
 
     def untested(self, tested: Sequence[Install]) -> dict[str, str | None]:
         """The library of each other runtime, with its release."""
-        libraries = {install.library for install in tested}
-        others = (install.library for install in self._everything() if install.library not in libraries)
+        files = {os.path.realpath(install.library) for install in tested}
+        others = (each.library for each in self._everything() if os.path.realpath(each.library) not in files)
         return {library: self._layout.release_of(library) for library in others}
 
     def bundled(self) -> Install | None:

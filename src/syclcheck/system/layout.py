@@ -45,8 +45,12 @@ class Layout(ABC):
     def site_packages(self, prefix: str) -> list[str]: ...
 
     @abstractmethod
-    def shared_site_packages(self, prefix: str, home: str) -> list[str]:
-        """The user's and the base Python's, for a virtual environment that is not isolated."""
+    def user_site_packages(self, prefix: str) -> list[str]:
+        """Where `pip install --user` puts the packages for that prefix's release of Python."""
+
+    @abstractmethod
+    def base_site_packages(self, prefix: str, home: str) -> list[str]:
+        """Those of the Python that a virtual environment was made from."""
 
     @abstractmethod
     def python_in(self, prefix: str) -> str | None: ...
@@ -59,10 +63,15 @@ class Layout(ABC):
         return True
 
     def importable_from(self, prefix: str) -> list[str]:
+        """In the order in which Python looks."""
         own, settings = self.site_packages(prefix), venv_settings(prefix)
-        if not own or settings.get("include-system-site-packages", "").lower() != "true":
+        is_isolated = bool(settings) and settings.get("include-system-site-packages", "").lower() != "true"
+        if not own or is_isolated:
             return own
-        return [*own, *self.shared_site_packages(prefix, settings.get("home", ""))]
+        users = [] if os.environ.get("PYTHONNOUSERSITE") else self.user_site_packages(prefix)
+        if settings:
+            return [*own, *users, *self.base_site_packages(prefix, settings.get("home", ""))]
+        return list(dict.fromkeys([*users, *own]))
 
     def dpctl_library(self, prefix: str) -> str | None:
         libraries = (os.path.join(folder, "dpctl", self.dpctl) for folder in self.site_packages(prefix))

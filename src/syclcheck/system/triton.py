@@ -6,11 +6,11 @@ The places are those of triton/runtime/build.py and triton/backends/intel/driver
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Sequence
 
 from ..model.application import TritonNeed
-from .files import entries_of, on_path, read_text
+from .files import entries_of, on_path
+from .layout import venv_settings
 
 COMPILERS = ("icpx", "dpclang++", *(("cl",) if os.name == "nt" else ("clang++", "g++")))
 SYSTEMS_HEADERS = () if os.name == "nt" else ("/usr/local/include", "/usr/include")
@@ -38,7 +38,9 @@ def unmet_needs(sites: Sequence[str], prefix: str, python: str | None, version: 
 
 
 def _program(name: str) -> str | None:
-    return name if os.path.isabs(name) and os.path.isfile(name) else on_path(name) if name else None
+    if os.path.isabs(name) and os.path.isfile(name):
+        return name
+    return on_path(name) if name else None
 
 
 def _two_above(program: str) -> str:
@@ -49,9 +51,9 @@ def _headers_of(python: str, version: str) -> str:
     """A virtual environment has none of its own, and links to the Python that has."""
     real = os.path.realpath(python)
     name = os.path.basename(real) if "." in os.path.basename(real) else f"python{'.'.join(version.split('.')[:2])}"
-    home = re.search(r"^home *= *(.+)", read_text(os.path.join(_two_above(python), "pyvenv.cfg")), re.MULTILINE)
+    home = venv_settings(_two_above(python)).get("home")
     is_copy = home and not os.path.islink(python)
-    return os.path.join(os.path.dirname(home[1]) if home and is_copy else _two_above(real), "include", name)
+    return os.path.join(os.path.dirname(home) if home and is_copy else _two_above(real), "include", name)
 
 
 def _is_in(folders: Sequence[str], header: str) -> bool:

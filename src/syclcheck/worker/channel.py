@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import marshal
 import os
-import sys
+
+from ..core_dumps import forbid_core_dumps
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def connect() -> BinaryIO:
     global _replies, _setup
     requests, _replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     _setup = marshal.load(requests)
-    _forbid_core_dumps()
+    forbid_core_dumps()  # A program that calls syclcheck keeps its own limit, so it is not inherited.
     os.chdir(os.path.dirname(_setup["log"]))
     os.environ.update(_setup["environment"])
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -49,15 +50,6 @@ def connect() -> BinaryIO:
     os.dup2(log, 1)
     os.dup2(log, 2)
     return requests
-
-
-def _forbid_core_dumps() -> None:
-    """The command line does this for all its children. A program that calls syclcheck keeps its own limit."""
-    if sys.platform == "linux":
-        import resource
-
-        hard_limit = resource.getrlimit(resource.RLIMIT_CORE)[1]
-        resource.setrlimit(resource.RLIMIT_CORE, (1 if hard_limit else 0, hard_limit))
 
 
 def libraries() -> Libraries:

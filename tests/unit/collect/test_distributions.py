@@ -59,3 +59,9 @@ def test_a_record_that_an_upgrade_left_behind(tmp_path, stale):
         (info / "RECORD").write_text(f"{library}{HERE.library_suffix},,\n")
     (tmp_path / "umf-0.9.dist-info").mkdir()
     assert installed_in([str(tmp_path)])["umf"].version == "1.2.0"
+
+
+def test_what_an_interrupted_upgrade_moved_aside_is_no_package(tmp_path):
+    for name in ("torch-2.9.0+xpu", "~orch-2.7.0+xpu", "-umpy-2.0.0"):
+        (tmp_path / f"{name}.dist-info").mkdir()
+    assert list(installed_in([str(tmp_path)])) == ["torch"]

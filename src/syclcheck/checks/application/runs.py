@@ -17,6 +17,7 @@ from ...model.findings import Status
 from ...phrases import listed
 from ..check import Check, Verdict
 from ..scope import Scope
+from ..setup.devices import DEVICES_FOUND
 from ..wording import what_happened
 from .global_queue import GLOBAL_QUEUE
 from .packages import MISSING_LIBRARY, WRONG_TORCH_WHEEL
@@ -104,7 +105,8 @@ def _explained(known: Sequence[Check], scope: Scope, verdict: Verdict, output: s
     by_id = {check.id: check for check in known if check.applies_to(scope.host)}
     clues = [clue for clue in clues_in_output(output) if clue.check in by_id]
     strengths = {clue.check: clue.strength for clue in reversed(clues)}
-    if not scope.devices:  # The command then ran just as it does in that check's experiment, with every device hidden.
+    failed = {earlier.check_id for earlier in scope.earlier if earlier.status == "fail"}
+    if failed == {DEVICES_FOUND.id, GLOBAL_QUEUE.id}:  # With no device, the command ran as in that check's experiment.
         strengths.setdefault(GLOBAL_QUEUE.id, Strength.FAINT)
     seen = _by_a_fault_seen(by_id, scope, verdict, strengths, output)
     return seen or _by_its_output(by_id, scope, verdict, clues) or _unexplained(scope, verdict)

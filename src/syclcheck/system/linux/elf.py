@@ -58,6 +58,11 @@ def describe(path: str) -> Program:
         )
 
 
+def is_static(path: str) -> bool:
+    with _reading(path) as (elf, _):
+        return not _dynamic_tags(elf)
+
+
 def is_whole(path: str) -> bool:
     """Whether it has all that the loader maps of it."""
     with open(path, "rb") as file:

@@ -56,15 +56,21 @@ class LinuxLayout(Layout):
         return [f"{toolkit_root(prefix)}/setvars.sh", f"{prefix}/env/vars.sh", f"{prefix}/bin/activate"]
 
     def site_packages(self, prefix: str) -> list[str]:
-        pythons = children(f"{prefix}/lib", "python3")
-        folders = (f"{python}/{name}-packages" for python in pythons for name in ("site", "dist"))
-        return [folder for folder in folders if os.path.isdir(folder)]
+        folders = _package_folders(prefix)
+        if len(folders) < 2:
+            return folders
+        # After an upgrade of Python, ~/.local and /usr/local still hold the packages of the earlier one.
+        python = os.path.realpath(self.python_in(prefix) or on_path("python") or on_path("python3") or "")
+        return _of_python(os.path.basename(python), folders) or folders
 
-    def shared_site_packages(self, prefix: str, home: str) -> list[str]:
+    def user_site_packages(self, prefix: str) -> list[str]:
+        return _of_python(_python_of(self.site_packages(prefix)[0]), _package_folders(_user_base()))
+
+    def base_site_packages(self, prefix: str, home: str) -> list[str]:
         base = os.path.dirname(home or "/usr/bin")
-        others = (folder for each in (_user_base(), f"{base}/local", base) for folder in self.site_packages(each))
-        of_this_python = os.path.basename(os.path.dirname(self.site_packages(prefix)[0])), "python3"
-        return [folder for folder in others if os.path.basename(os.path.dirname(folder)) in of_this_python]
+        pythons = _python_of(self.site_packages(prefix)[0]), "python3"  # Debian's own packages serve every release.
+        folders = *_package_folders(f"{base}/local"), *_package_folders(base)
+        return [folder for folder in folders if _python_of(folder) in pythons]
 
     def python_in(self, prefix: str) -> str | None:
         return next(filter(os.path.isfile, (f"{prefix}/bin/python", f"{prefix}/bin/python3")), None)
@@ -96,6 +102,21 @@ class LinuxLayout(Layout):
         except (FileNotFoundError, PermissionError):
             return ""
         return answer.output.rpartition("\n")[2] if answer.status == 0 else ""
+
+
+def _package_folders(prefix: str) -> list[str]:
+    pythons = children(f"{prefix}/lib", "python3")
+    folders = (f"{python}/{name}-packages" for python in pythons for name in ("site", "dist"))
+    return [folder for folder in folders if os.path.isdir(folder)]
+
+
+def _python_of(package_folder: str) -> str:
+    """Such as python3.12."""
+    return os.path.basename(os.path.dirname(package_folder))
+
+
+def _of_python(python: str, package_folders: list[str]) -> list[str]:
+    return [folder for folder in package_folders if _python_of(folder) == python]
 
 
 def _user_base() -> str:

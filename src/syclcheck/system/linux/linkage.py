@@ -38,6 +38,8 @@ def trace(supervisor: Supervisor, path: str, environment: Mapping[str, str]) -> 
 
 def files_tried(supervisor: Supervisor, path: str, environment: Mapping[str, str]) -> list[str]:
     """For a file on which the loader stops before it can list anything: the libraries that it had found by then."""
+    if not os.access(DYNAMIC_LOADER, os.X_OK):
+        return []
     tracing = {name: value for name, value in environment.items() if name != "LD_DEBUG_OUTPUT"}
     tracing |= {"LD_TRACE_LOADED_OBJECTS": "1", "LD_DEBUG": "libs"}
     ended = commands.run(supervisor, [DYNAMIC_LOADER, path], tracing, TRACE_SECONDS, "/", commands.ANSWER_BYTES_KEPT)

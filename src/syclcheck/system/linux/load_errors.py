@@ -5,6 +5,7 @@ from __future__ import annotations
 import glob
 import os
 
+from ...model.versions import version_numbers
 from ..install import Install
 from ..layout import toolkit_root
 
@@ -18,4 +19,9 @@ def folders_with_missing(install: Install, load_error: str) -> list[str]:
         return []
     root, missing = glob.escape(toolkit_root(install.prefix)), glob.escape(load_error.partition(":")[0])
     copies = [glob.glob(pattern) for pattern in (f"{root}/umf/*/lib/{missing}", f"{root}/tcm/*/lib/libhwloc.so*")]
-    return list(dict.fromkeys(os.path.dirname(max(paths)) for paths in copies if paths))
+    return list(dict.fromkeys(os.path.dirname(max(paths, key=_release)) for paths in copies if paths))
+
+
+def _release(library: str) -> tuple[int, ...]:
+    """Of ROOT/COMPONENT/RELEASE/lib/LIBRARY."""
+    return version_numbers(library.split("/")[-3])

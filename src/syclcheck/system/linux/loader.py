@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 
 DYNAMIC_LOADER = "/lib64/ld-linux-x86-64.so.2"
 DEFAULT_FOLDERS = ("/usr/lib/x86_64-linux-gnu", "/usr/lib/aarch64-linux-gnu", "/usr/lib64", "/usr/lib")
+# From glibc's dl-cache.h: the magic is followed by the number of entries, and offsets count from its start.
+CACHE_MAGIC = b"glibc-ld.so.cache1.1"
+CACHE_HEADER_BYTES, CACHE_ENTRY_BYTES, PATH_FIELD = 48, 24, 8
 
 
 @cache
@@ -22,7 +25,13 @@ def _cache() -> bytes:
 
 @cache
 def _cached_paths() -> list[bytes]:
-    return [entry for entry in _cache().split(b"\0") if entry.startswith(b"/")]
+    """In the order of the entries, as the loader takes the first with a name. That of the strings is another."""
+    _, magic, rest = _cache().partition(CACHE_MAGIC)
+    table = magic + rest
+    count = int.from_bytes(rest[:4], "little")
+    starts = range(CACHE_HEADER_BYTES + PATH_FIELD, len(table), CACHE_ENTRY_BYTES)[:count]
+    offsets = (int.from_bytes(table[start : start + 4], "little") for start in starts)
+    return [table[offset : table.find(b"\0", offset)] for offset in offsets]
 
 
 def cached(prefix: str) -> list[str]:

@@ -26,7 +26,8 @@ def examine(
     path = locate_program(name)
     if will_run and not os.access(path, os.X_OK):
         raise BadInput(f"{name} is not executable")
-    if elf.is_elf(path):
+    is_run_blind = will_run and not os.access(path, os.R_OK)  # A site may let users run a program and not read it.
+    if not is_run_blind and elf.is_elf(path):
         program, linkage = _as_loaded(supervisor, path)
         return program, linkage, _runtimes_of(layout, program, linkage)
     if not will_run:
@@ -45,6 +46,8 @@ def with_runs(supervisor: Supervisor, program: Program, arguments: Sequence[str]
 
 def _as_loaded(supervisor: Supervisor, path: str) -> tuple[Program, Linkage]:
     program = elf.describe(path)
+    if elf.is_static(path):  # It loads nothing, and the loader crashes if it is asked to trace one.
+        return program, Linkage(path=path)
     # $ORIGIN is the folder of the file itself, not of a link to it.
     linkage = trace(supervisor, os.path.realpath(path), os.environ)
     needs = program.needs or next(filter(elf.LIBSYCL.fullmatch, linkage.resolved), None)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
 import os
-import resource
 
+from ...core_dumps import forbid_core_dumps
 from ...processes.supervisor import Supervisor
 from .janitor import Janitor
 
@@ -23,9 +23,7 @@ class LinuxSupervisor(Supervisor):
         super().take_signals()
         # If the parent left this ignored, the kernel would discard how each child ended.
         _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
-        # Children inherit this. Linux hands dumps to apport or systemd-coredump even at a limit of 0, but never at 1.
-        hard_limit = resource.getrlimit(resource.RLIMIT_CORE)[1]
-        resource.setrlimit(resource.RLIMIT_CORE, (1 if hard_limit else 0, hard_limit))
+        forbid_core_dumps()
 
     def close(self, thoroughly: bool = False) -> None:
         with self.uninterrupted:

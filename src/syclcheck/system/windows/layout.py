@@ -52,10 +52,17 @@ class WindowsLayout(Layout):
         parents = os.path.join(prefix, "Lib"), *children(prefix, "Python3")
         return list(filter(os.path.isdir, (os.path.join(parent, "site-packages") for parent in parents)))
 
-    def shared_site_packages(self, prefix: str, home: str) -> list[str]:
-        major, _, rest = venv_settings(prefix).get("version", "").partition(".")
-        users = os.path.join(user_base(), f"Python{major}{rest.partition('.')[0]}", "site-packages")
-        return [*filter(os.path.isdir, [users]), *self.site_packages(home)]
+    def user_site_packages(self, prefix: str) -> list[str]:
+        """An embedded Python, such as ComfyUI's portable build has, fixes its path in a ._pth file."""
+        home = venv_settings(prefix).get("home") or prefix
+        files = [os.path.basename(path) for path in children(home, "python3")]
+        if any(name.endswith("._pth") for name in files):
+            return []
+        releases = (name.removesuffix(".dll").capitalize() for name in files if name.endswith(".dll"))
+        return list(filter(os.path.isdir, (os.path.join(user_base(), each, "site-packages") for each in releases)))
+
+    def base_site_packages(self, prefix: str, home: str) -> list[str]:
+        return self.site_packages(home)
 
     def python_in(self, prefix: str) -> str | None:
         pythons = (os.path.join(prefix, name) for name in (r"Scripts\python.exe", "python.exe"))

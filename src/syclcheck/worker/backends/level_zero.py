@@ -13,6 +13,7 @@ from ...knowledge.systems import HERE
 from .. import libraries, pattern
 from ..channel import TaskFailed, announce
 from . import ze_api as ze
+from .matching import the_one_meant
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -112,16 +113,14 @@ def _position(device: int) -> DeviceFacts:
 
 
 def _find(wanted: DriverDevice) -> int:
-    """libsycl can start other drivers than zeInit does, so the position only settles a tie."""
+    """libsycl can start other drivers than zeInit does."""
     matching = {}
     for position, root in _roots().items():
         part = wanted["part"]
         for device in [root] if part is None else _tiles(root)[part : part + 1]:
             if uuid_text(bytes(_properties(device)[0].uuid)) == wanted["uuid"]:
                 matching[position] = device
-    if len(matching) != 1 and wanted["position"] not in matching:
-        raise TaskFailed("Level Zero alone does not show this device", "skipped")
-    return matching.get(wanted["position"]) or matching.popitem()[1]
+    return the_one_meant(matching, wanted["position"], "Level Zero alone")
 
 
 @cache

@@ -14,6 +14,7 @@ import pyopencl as cl
 from ... import kernels
 from .. import pattern
 from ..channel import TaskFailed, announce
+from .matching import the_one_meant
 from .opencl import connect
 
 if TYPE_CHECKING:
@@ -65,7 +66,6 @@ def _find(wanted: DriverDevice) -> cl.Device:
 
 @cache
 def _root(position: tuple[int, int], name: str | None, uuid: str | None) -> cl.Device:
-    """SYCL's loader and pyopencl's order platforms differently, so the position only settles a tie."""
     opencl, matching = connect(), {}
     announce("list OpenCL devices")
     for platform_number, platform in enumerate(opencl.platforms()):
@@ -73,9 +73,7 @@ def _root(position: tuple[int, int], name: str | None, uuid: str | None) -> cl.D
             facts = opencl.describe(handle)
             if (facts["name"], facts.get("uuid")) == (name, uuid):
                 matching[platform_number, number] = handle
-    if len(matching) != 1 and position not in matching:
-        raise TaskFailed("pyopencl's loader does not show this device", "skipped")
-    return cl.Device.from_int_ptr(matching.get(position) or matching.popitem()[1])
+    return cl.Device.from_int_ptr(the_one_meant(matching, position, "pyopencl's loader"))
 
 
 @cache
