@@ -6,6 +6,7 @@ import zipfile
 import pytest
 
 from tests.lab.rig.sandbox import A770, B580, CONTROLS, ICPX, MAX1550, UHD770, controls_for, wheel
+from tests.lab.rig.setups.causes import TWO_TILES
 from tests.lab.rig.setups.table import faulty_pocl
 from tests.support.wheels import RELEASES, WITH_DEVICE0_DEFECT
 
@@ -123,9 +124,8 @@ def test_a_full_gpu_is_skipped(lab, release, selection):
 
 def test_tiles_picked_by_the_selector_are_launched_on(lab):
     """The shim cannot show tiles, so these execute nothing, and wrong numbers are the proof of a launch."""
-    two_tiles = {"ProductFamilyOverride": "pvc", "HardwareInfoOverride": "8x8x8", "CreateMultipleSubDevices": 2}
     machine = lab.with_idle_gpus(1).having(
-        **two_tiles, ZE_FLAT_DEVICE_HIERARCHY="COMPOSITE", ONEAPI_DEVICE_SELECTOR="level_zero:0.*"
+        **TWO_TILES, ZE_FLAT_DEVICE_HIERARCHY="COMPOSITE", ONEAPI_DEVICE_SELECTOR="level_zero:0.*"
     )
     result = machine.using("2025.3.2").probe("--select", "context-build,flat-hierarchy")
     assert result.problems == [("context-build", "fail")]
@@ -209,3 +209,13 @@ def test_the_older_adapter_is_tried_whether_or_not_it_has_a_file(lab, release):
     finding = machine.using(release).probe("--select", "multi-gpu-buffer").finding("multi-gpu-buffer")
     assert (finding["commands"], finding["fix_tried"]) == (["export SYCL_UR_USE_LEVEL_ZERO_V2=0"], True)
     assert machine.having(SYCL_UR_USE_LEVEL_ZERO_V2=0).control("multi-gpu-buffer", release).status == 0
+
+
+def test_a_gpu_with_tiles_splits_in_the_drivers_layer_too(lab):
+    """The simulation cannot launch on it, so the worker's own step is run."""
+    code = (
+        "import pyopencl; from syclcheck.worker.backends import opencl_build as it; it.announce = str;"
+        "print(len(it._halves(pyopencl.get_platforms()[0].get_devices()[0])))"
+    )
+    machine = lab.with_idle_gpus(1).having(**TWO_TILES, ZE_FLAT_DEVICE_HIERARCHY="COMPOSITE")
+    assert machine.check("python3", "-c", code) == "2\n"

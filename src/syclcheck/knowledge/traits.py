@@ -27,7 +27,6 @@ class Trait(str, Enum):
     CARD = "an Intel card"
     IGPU = "integrated graphics"
     OLD_IGPU = "graphics from before Gen12"
-    ALCHEMIST = "an Arc A-series GPU"
     XE2 = "an Xe2 or later GPU"
     SEVERAL_GPUS = "several GPUs"
 
@@ -109,12 +108,11 @@ SHOWN_BY = {
     r"|cuda backend failed|<CUDA>|nvptx64",
     Trait.AMD: r"Radeon (RX|Pro|VII|R9|Vega|\d)|\bInstinct\b|\bgfx\d{2,3}[0-9a-f]\b|HIP BACKEND|(PI|UR) HIP ERROR"
     r"|hip backend failed|<HIP>|amdgcn|AMD Accelerated Parallel|Requires AMD GPU|by GPU node-",
-    Trait.CARD: r"Arc(\(TM\))? (Pro )?(A\d\d|B[5-9]\d)|\b[AB][357][1578]0M?\b|\bB[567]0\b|\bDG2\b|Battlemage"
-    r"|GPU (Max|Flex)|\[0x(56[9a-c]|e2[0-2])\w\]",
+    Trait.CARD: r"Arc(\(TM\))? (Pro )?(A\d\d|B[5-9]\d)|\bA[357][1578]0M?\b|\bB(5[78]0|[567]0)\b|\bDG2\b"
+    r"|Battlemage|GPU (Max|Flex)|\[0x(56[9a-c]|e2[0-2])\w\]",
     Trait.IGPU: r"UHD Graphics|\bIris\b|\biGPU|Arc(\(TM\))? (Graphics|1[34]0[TV])",
     Trait.OLD_IGPU: r"HD Graphics P?[56]\d\d\b|Iris(\(R\))? Plus|(Gemini|Coffee|Comet|Kaby|Sky|Jasper|Whiskey|Apollo)"
     r" ?Lake",
-    Trait.ALCHEMIST: r"\bA[357][1578]0M?\b|\bDG2\b|Alchemist|\b(0x)?56[9a][0-9a-f]\b",
     Trait.XE2: r"\bB(5[78]0|[567]0)\b|Battlemage|\bBMG\b|Lunar ?Lake|Panther ?Lake|\b1[34]0V\b|\b(0x)?e2[012]\w\b",
     Trait.SEVERAL_GPUS: r"\b(dual|two|2x|[2-8] ?x|multi).?(intel )?(arc|gpus?\b|[ab]\d\d)|tensor.parallel|xpu:[1-9]"
     r"|\bSYCL[1-9]\b|level_zero:\d,\d|split.mode|second (gpu|card)",

@@ -1,4 +1,4 @@
-"""The environment variables that syclcheck reads or records. No other variable's value ever enters a report.
+"""The environment variables that syclcheck records. Besides PATH on Windows, no other's value enters a report.
 
 From intel/llvm's EnvironmentVariables.md, and the docs of Unified Runtime, Level Zero and the OpenCL loaders.
 """

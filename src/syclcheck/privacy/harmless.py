@@ -33,6 +33,7 @@ ia icpx icx igc igd igdfcl igdrcl iigd intel intelocl ipex ipp jax khronos lapac
 npu numba numpy nvidia ocl ocloc ollama oneapi oneccl onednn onedpl onemkl opencl openmp openvino ops pi pocl pti
 pyopencl pytorch redist renderd rng rocm rusticl sklearnex sparse spir spirv stats sycl syclcheck tbb tcm tcmlib torch
 bfloat cyllama daal impi intelex learn onedal pjrt pytest scikit torchaudio torchvision
+bash bench cli clinfo ctest make mpiexec mpirun server sh srun torchrun zsh
 triton umf ur vfio vllm vm vtune vulkan xe xpu ze zes zex
 """
 # Drivers name their own source files when they give up. These are the words of those names in Intel's builds.
@@ -70,30 +71,52 @@ for found half has hidden int invalid is it lacks legacy length line long may mu
 opencl part pid port rank rcs result sha short side signal simd skylake sm sse stand status step that the this threads
 tid uchar uint ulong unknown ushort utf value vcs vecs version visible was wheel whose you your znver
 """
-PUBLIC_HOSTS = """
-aka.ms apt.repos.intel.com bugs.llvm.org codeplay.com conda.anaconda.org developer.codeplay.com dgpu-docs.intel.com
-download.pytorch.org github.com gitlab.com gitlab.freedesktop.org huggingface.co intel.com khronos.org llvm.org
-nvidia.com portablecl.org pypi.org pytorch.org registry.khronos.org software.intel.com www.intel.com www.khronos.org
-"""
-PUBLIC_PROJECTS = "intel intel-gpu oneapi-src uxlfoundation pytorch llvm khronosgroup ggml-org intelpython pocl"
-EXTENSIONS = """
-a bat bc bin c cc cfg cl cmake conf cpp csv cu def dll dylib el exe gguf gz h hpp icd ini inl json ll lock log md o pt
-cmd inf msc ps1 ptx py pyc pyd sh so spv tar toml txt whl xml yaml yml zip
-"""
+PUBLIC_HOSTS = frozenset(
+    """
+    aka.ms apt.repos.intel.com bugs.llvm.org codeplay.com conda.anaconda.org developer.codeplay.com dgpu-docs.intel.com
+    download.pytorch.org github.com gitlab.com gitlab.freedesktop.org huggingface.co intel.com khronos.org llvm.org
+    nvidia.com portablecl.org pypi.org pytorch.org registry.khronos.org software.intel.com www.intel.com www.khronos.org
+    """.split()  # noqa: SIM905
+)
+# Anyone can have pages on these, so only those of public projects are kept.
+HOSTS_WITH_OWNERS = frozenset(
+    {"conda.anaconda.org", "github.com", "gitlab.com", "gitlab.freedesktop.org", "huggingface.co", "pypi.org"}
+)
+PUBLIC_PROJECTS = frozenset(
+    """
+    drm ggml-org intel intel-gpu intelpython khronosgroup llvm mesa oneapi-src pocl pytorch uxlfoundation
+    """.split()  # noqa: SIM905
+)
+_EXTENSIONS = frozenset(
+    """
+    a bat bc bin c cc cfg ckpt cl cmake cmd conf cpp csv cu def dll dylib el exe gguf gz h h5 hpp icd inf ini inl json
+    ll lock log md msc npy npz o onnx ps1 pt pth ptx py pyc pyd safetensors sh so spv tar toml txt whl xml yaml yml zip
+    """.split()  # noqa: SIM905
+)
 
 PATH_WORDS = frozenset(f"{SYSTEM_FOLDERS} {ENVIRONMENTS} {PRODUCTS} {SOURCE_TREES}".split())
 SETTING_WORDS = PATH_WORDS | frozenset(SETTINGS.split())
 PROSE_WORDS = SETTING_WORDS | frozenset(PROSE.split())
 
+PCI_ADDRESS = r"[0-9a-f]{4}:[0-9a-f]{2}:[0-9a-f]{2}\.\d"
 _LIBRARY = re.compile(r"[\w+.-]+\.(so(\.[\d.+]+(git|-\d+)?)?|dll(\.disabled)?|dylib|pyd)", re.ASCII | re.IGNORECASE)
 _RELEASE = re.compile(r"\d+(\.\d+)+")
 _WELL_KNOWN_NUMBERED = re.compile(
-    r"(?i)[a-z_]+\.inf_amd64_[0-9a-f]{16}|i915|i[36]86|renderD\d+|cp3\d+|py3\d+|[0-9a-f]{4}:[0-9a-f]{2}:[0-9a-f]{2}\.\d"
+    rf"(?i)[a-z_]+\.inf_amd64_[0-9a-f]{{16}}|i915|i[36]86|renderD\d+|cp3\d+|py3\d+|{PCI_ADDRESS}"
 )
 
 
 def is_library(name: str) -> bool:
     return bool(_LIBRARY.fullmatch(name))
+
+
+def is_extension(text: str) -> bool:
+    return text.lower() in _EXTENSIONS
+
+
+def without_extension(name: str) -> str:
+    stem, _, last = name.rpartition(".")
+    return stem if stem and is_extension(last) else name
 
 
 def is_harmless(name: str, words: frozenset[str] = PATH_WORDS) -> bool:

@@ -4,7 +4,15 @@ from __future__ import annotations
 
 import re
 
-from .harmless import EXTENSIONS, PROSE_WORDS, PUBLIC_HOSTS, PUBLIC_PROJECTS, is_harmless, is_library
+from .harmless import (
+    HOSTS_WITH_OWNERS,
+    PROSE_WORDS,
+    PUBLIC_HOSTS,
+    PUBLIC_PROJECTS,
+    is_extension,
+    is_harmless,
+    is_library,
+)
 from .names import Names
 from .placeholders import PLACEHOLDER, Match, outside_placeholders, replace_value, value_of
 
@@ -55,6 +63,7 @@ NUMBERED = re.compile(
 NODE_NAME = re.compile(r"(node|host|gpu|cpu|compute).*\d\d\]?|node.*|ip-.*")
 CODE_NAME = re.compile(
     r"(gfx|0x)?[0-9a-f]+|[a-z]{3}-[a-z]\d\d|[a-z]+-?\d|i[3579]-\d+|x86-64(-v\d)?|(avx|u?int|float|sha|win)\d+"
+    r"|[uif](16|32|64)"
 )
 PYTHON_OBJECTS = ("self", "cls", "this", "torch", "np", "numpy", "os", "sys", "dpnp", "dpctl")
 
@@ -67,7 +76,7 @@ class Hosts:
         """Only a public project's address is kept whole. A repository's name can say as much as a host's."""
         host, rest = found["host"], found["rest"].rstrip(".,;")
         stop = found["rest"][len(rest) :]
-        if host.lower() not in PUBLIC_HOSTS.split():
+        if host.lower() not in PUBLIC_HOSTS:
             host = host if host.startswith("<") else self._hidden_host(host)
         elif "?" not in rest and _is_public_page(host, rest):
             return found[0]
@@ -89,7 +98,7 @@ class Hosts:
         is_number = re.fullmatch(r"[\d.]+|0x\w+", name)
         if is_number or name.startswith("<") or is_library(name) or is_harmless(name, PROSE_WORDS):
             return None
-        if re.fullmatch(r"[A-Z]+(_[A-Z0-9]+)+", name) or name.rpartition(".")[2] in EXTENSIONS.split():
+        if re.fullmatch(r"[A-Z]+(_[A-Z0-9]+)+", name) or is_extension(name.rpartition(".")[2]):
             return None
         if found.lastgroup != "named":  # The word after "host" or "user" can be any word, so it is hidden there alone.
             self._names.learn(kind, name)
@@ -99,9 +108,9 @@ class Hosts:
         name = value_of(found)
         stem, _, last = name.rpartition(".")
         is_version = re.match(r"v?\d+\.\d|[a-z_-]+\d*[-_]?\d+\.\d", name, re.IGNORECASE) and not last.isalpha()
-        if is_version or is_library(name) or name.lower() in PUBLIC_HOSTS.split() or is_harmless(name, PROSE_WORDS):
+        if is_version or is_library(name) or name.lower() in PUBLIC_HOSTS or is_harmless(name, PROSE_WORDS):
             return None
-        if last in EXTENSIONS.split():
+        if is_extension(last):
             return None if is_harmless(stem, PROSE_WORDS) else f"{self._names.hide('name', stem)}.{last}"
         if name.partition(".")[0] in PYTHON_OBJECTS and last not in ("com", "org", "net", "edu", "gov", "io"):
             return None
@@ -122,7 +131,7 @@ class Hosts:
 
 
 def _is_public_page(host: str, page: str) -> bool:
-    if host.lower() not in ("github.com", "gitlab.com", "huggingface.co", "conda.anaconda.org", "pypi.org"):
+    if host.lower() not in HOSTS_WITH_OWNERS:
         return "@" not in page
     owner = page.strip("/").partition("/")[0].lower()
-    return not owner or owner in PUBLIC_PROJECTS.split()
+    return not owner or owner in PUBLIC_PROJECTS

@@ -7,12 +7,11 @@ import re
 import shlex
 
 from ..model.paths import is_of_windows
-from .harmless import EXTENSIONS, PROSE_WORDS, is_harmless, is_library
+from .harmless import PCI_ADDRESS, PROSE_WORDS, is_extension, is_harmless, is_library, without_extension
 from .names import Names
 from .placeholders import PLACEHOLDER, Match
 
 HOME_ROOT = re.compile(r"(?i)[a-z]?homes?\d*|users|media")
-PCI_ADDRESS = r"[0-9a-f]{4}:[0-9a-f]{2}:[0-9a-f]{2}\.\d"
 
 _PLAIN = rf"(?:{PCI_ADDRESS}|{PLACEHOLDER}|[^\s/:;,'\"`<>()\[\]{{}}|=])"
 # A folder's name can hold spaces and punctuation. A slash right after its last word shows that the path goes on.
@@ -105,7 +104,7 @@ class Paths:
             word for word in re.split(r"[\W_]+", part.lower()) if not is_file and not _is_kept(word)
         )
         stem, dot, extension = part.rpartition(".")
-        if is_file and stem and extension in EXTENSIONS.split():
+        if is_file and stem and is_extension(extension):
             return self._names.hide("name", stem) + dot + extension
         return self._names.hide("name", part) + (".so" if is_file and is_library(part) else "")
 
@@ -117,8 +116,8 @@ class Paths:
 
 
 def _sorts_users(folder: str) -> bool:
-    """Sites put a domain or an initial between the home folders' root and the user."""
-    return len(folder) == 1 or folder.isupper() or "." in folder
+    """Sites put a domain, a department or an initial between the home folders' root and the user."""
+    return len(folder) <= 2 or folder.isupper() or "." in folder or folder in ("staff", "students", "faculty")
 
 
 def _is_firmware(name: str, folders: list[str]) -> bool:
@@ -130,8 +129,7 @@ def _parts(path: str) -> list[str]:
 
 
 def _is_kept(part: str) -> bool:
-    stem, _, extension = part.rpartition(".")
-    return is_harmless(stem if stem and extension in EXTENSIONS.split() else part)
+    return is_harmless(without_extension(part))
 
 
 def _is_personal(home: str) -> bool:

@@ -12,9 +12,9 @@ from ..knowledge import variables
 from ..model.paths import file_name, is_of_windows
 from ..model.report import Report
 from ..model.texts import map_text, texts_of
-from . import fields
+from . import command_lines, fields
 from .addresses import Addresses
-from .harmless import PROSE_WORDS, SETTING_WORDS, is_harmless
+from .harmless import PROSE_WORDS, SETTING_WORDS, is_harmless, without_extension
 from .hosts import URL, Hosts
 from .names import Identity, Names, this_machine
 from .paths import Paths
@@ -27,6 +27,7 @@ MANGLED_NAME = re.compile(r"(?<!\S)\?[\w?$]+@[\w?$@]*(?!\S)")
 SELECTOR_WORDS = ("level_zero", "opencl", "cuda", "native_cpu", "composite", "combined", "backendname", "devicetype")
 # A selector's typing mistake is what a maintainer needs to see, and is nobody's name.
 LIKENESS_OF_A_SLIP = 0.8
+Texts = list[tuple[str, str]]  # Each with its field.
 EMPTY_REPORT = Report(schema_version=0, syclcheck_version="", command="", created="", findings=())
 
 
@@ -58,28 +59,54 @@ class Redactor:
         self._paths, self._hosts = Paths(self.names, identity.home, report.host.is_windows), Hosts(self.names)
         with_versions = " ".join([*products, *(text for field, text in texts if field in fields.VERSIONS)])
         self._addresses = Addresses(self.names.placeholders, set(re.findall(r"\d+(?:\.\d+)+", with_versions)))
+        self._arguments: list[str] = []
+        self._learn_paths(report, texts)
+        self._learn_packages(report)
+        self._learn_settings(identity, texts)
+        if report.command_run:
+            self._learn_command(report.command_run.line)
+        if report.program:
+            self._learn_program(file_name(report.program.path))
+
+    def _learn_paths(self, report: Report, texts: Texts) -> None:
         for field, text in texts:
             if field in fields.PATHS:
                 self._paths.learn(text)
         for name in variables.PATHS:
             for entry in report.host.variables.get(name, "").split(report.host.conventions.separator):
                 self._paths.learn(entry)
+
+    def _learn_packages(self, report: Report) -> None:
         for package in _packages_named_in(report):
             if not is_harmless(package):
                 self.names.learn("name", package)
+
+    def _learn_settings(self, identity: Identity, texts: Texts) -> None:
         for value in identity.settings:
             if any(value in text for field, text in texts if field not in fields.OWN):
                 self._variable(value)  # It learns the words that it would hide.
-        for argument in _plain_arguments(report.command_run.line if report.command_run else ""):
-            self._setting(argument)
-        if report.program and not is_harmless(program := file_name(report.program.path)):
-            # In a sentence its last word is taken for a path, after which the whole name no longer matches.
-            for name in (program, *(word for word in program.split() if not is_harmless(word))):
-                self.names.learn("name", name)
+
+    def _learn_command(self, line: str) -> None:
+        for value in command_lines.values_in(line):
+            if re.fullmatch(r"[\w.,:=-]+", value):
+                self._setting(value)
+            elif not is_harmless(value, SETTING_WORDS):  # Such as a prompt. Word by word, it would spoil every message.
+                self._arguments.append(value)
+        self._arguments.sort(key=len, reverse=True)
+        self._learn_program(command_lines.program_of(line))
+
+    def _learn_program(self, program: str) -> None:
+        if is_harmless(stem := without_extension(program)):
+            return
+        # In a sentence its last word is taken for a path, after which the whole name no longer matches.
+        for name in (program, *(word for word in stem.split() if not is_harmless(word))):
+            self.names.learn("name", name)
 
     def redact(self, field: str, text: str) -> str:
         if field in fields.OWN or field in fields.PACKAGE_NAMES or not text:
             return text
+        # First, as an argument with an address or a slash in it must go whole.
+        text = outside_placeholders(text, self._without_arguments) if self._arguments else text
         text = self._addresses.hidden_in(text)
         if field in fields.PATHS:
             return self._paths.whole(text)
@@ -94,6 +121,10 @@ class Redactor:
         if field == "tools":
             return self._tool_output(text)
         return self._sentences(text)
+
+    def _without_arguments(self, text: str) -> str:
+        present = [re.escape(argument) for argument in self._arguments if argument in text]
+        return re.sub("|".join(present), lambda found: self.names.hide("name", found[0]), text) if present else text
 
     def _sentences(self, text: str, relative_paths: bool = True) -> str:
         text = ENCODED_PATH.sub(lambda found: self.names.hide("name", found[0]), text)
@@ -162,13 +193,6 @@ def _packages_named_in(report: Report) -> list[str]:
     """A package that links libsycl may be the user's own, with a name that says what they work on."""
     applications = report.installed.applications if report.installed else ()
     return [name for each in applications for name in (each.package, each.package.replace("-", "_"))]
-
-
-def _plain_arguments(line: str) -> list[str]:
-    """The words after the program that are no option's name, no path, and no quoted text such as a script."""
-    words = re.findall(r"(?:'[^']*'|[^\s'])+", line)[1:]
-    values = (re.sub(r"^(-[^=]*=?|/\w+:)", "", word) for word in words)  # Windows writes an option as /name:value.
-    return [value for value in values if re.fullmatch(r"[\w.,:=-]+", value)]
 
 
 def _is_path(entry: str) -> bool:

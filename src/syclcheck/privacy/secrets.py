@@ -9,7 +9,9 @@ from functools import cache
 from .placeholders import Match, Placeholders, outside_placeholders, replace_value, value_of
 
 # A label names a credential if it has one of these words anywhere, or ends with one of the others.
-SURE_WORD = re.compile("pass(wo?r?d|phrase|code)|secret(?!ar)|token(?!s|iz)|credential|apikey|authorization|cookie")
+SURE_WORD = re.compile(
+    "pass(wo?r?d|phrase|code)|secret(?!ar)|token(?!s|iz|embd)|credential|apikey|authorization|cookie"
+)
 LAST_WORDS = frozenset(
     "key pass pwd pw auth bearer pat pin psk otp jwt dsn sig signature creds sshkey privatekey accesskey rootpw".split()  # noqa: SIM905
 )
@@ -18,11 +20,21 @@ EVERYDAY_WORDS = ("pass", "pin", "sig", "signature")
 # After these alone, a number, a sign or a word of failure is a diagnosis, as in "HuC auth: failed".
 BARE_WORDS = ("token", "key", "auth", "sig")
 DIAGNOSIS = r"(-?\d{1,3}|'\W{1,2}'|(CL|ZE|UR|PI)_[A-Z_]+|failed|error|invalid|missing|none|level_zero|opencl)(?![\w-])"
+# A language model's tokens, as llama.cpp and Transformers log them.
+MODELS_TOKEN = r"(?i)(?:\w*token_id\W{1,4}|(?<=\b[a-z]{3} )token += )\d{1,6}\b"
+# In the middle of a variable's name, as in OPENAI_KEY_PROD, these count if the value looks the part.
+INNER_WORDS = frozenset({"KEY", "KEYS", "PASS", "PWD", "PAT", "TOKENS"})
+PLACE_WORDS = ("FILE", "PATH", "DIR", "SOCK", "URL")
 SHORTEST_REMEMBERED = 8
 
 _STEMS = "pass|secret|token|cred|key|pw|auth|cookie|bearer|pat|pin|psk|otp|jwt|dsn|sig"
 _QUOTED = r'"(?P<double>(?:\\.|[^"\\\n])*)"|\'(?P<single>(?:\\.|\'"\'"\'|[^\'\n])*)\''
-_LABEL = rf"(?i)(?<![\w.-])(?=[\w.-]{{0,60}}?(?:{_STEMS}))([\w.-]{{2,80}})\\?[\"'\]]{{0,2}}[ \t]*(=>|:=|==?|:(?!:))\s*"
+# A value can stand on the next line, if that is indented or one word. After a bare prompt, it is the program's error.
+_GAP = r"[ \t]*(?:\r?\n(?:[ \t]+|(?=\S+\r?(?:\n|\Z))))?"
+_LABEL = (
+    rf"(?i)(?<![\w.-])(?=[\w.-]{{0,60}}?(?:{_STEMS}))([\w.-]{{2,80}})\\?[\"'\]]{{0,2}}[ \t]*(=>|:=|==?|:(?!:)){_GAP}"
+)
+_OPTION = r"(?<![\w-])--([\w.-]{2,40})([ \t])[ \t]*(?=[^\s<-])"
 _AFTER_A_WORD = (
     rf"(?i)(?:--[\w.-]{{0,40}}(?:token|secret|password|passwd|pass|key|auth)[ \t]+|\bpassword (?:is|was):? |"
     r"\blogin \S{1,80} password |\bpassword for \S{1,200}: |\b(?:sshpass|login|mysql)\b[^\n]{0,100}? -p ?|"
@@ -55,7 +67,8 @@ class Secrets:
     def removed_from(self, text: str) -> str:
         for pattern in _SHAPES:
             text = replace_value(_compiled(pattern), text, self._hidden)
-        text = self._without_labelled_values(text)
+        for label in (_LABEL, _OPTION):
+            text = self._without_labelled_values(label, text)
         text = replace_value(_compiled(_AFTER_A_WORD), text, self._hidden)
         text = replace_value(_compiled(_LONG_RUN), text, self._hidden_if_random)
         for secret in sorted(self.known, key=len, reverse=True):
@@ -66,10 +79,10 @@ class Secrets:
     def _without(self, secret: str, text: str) -> str:
         return outside_placeholders(text, lambda piece: piece.replace(secret, self._placeholders.of("secret", secret)))
 
-    def _without_labelled_values(self, text: str) -> str:
+    def _without_labelled_values(self, label_pattern: str, text: str) -> str:
         """A value runs to the end of its quote or, with none, of its line."""
         pieces, done = [], 0
-        for label in _compiled(_LABEL).finditer(text):
+        for label in _compiled(label_pattern).finditer(text):
             if label.start() < done or not _labels_a_secret(label):
                 continue
             value = _compiled(rf"{_QUOTED}|(?P<rest>.+)").match(text, label.end())
@@ -101,22 +114,33 @@ def _names_a_secret(label: str) -> bool:
     return bool(words) and (bool(is_run_together) or words[-1] in LAST_WORDS or bool(SURE_WORD.search("".join(words))))
 
 
+def _has_an_inner_word(label: str) -> bool:
+    return not INNER_WORDS.isdisjoint(label.split("_")[1:]) and not _names_a_secret(label)
+
+
 def _labels_a_secret(found: Match) -> bool:
     label, sign, following = found[1], found[2], found.string[found.end() : found.end() + 5]
     is_file = re.search(r"\.(so[\d.]*|dll|[ch](pp)?|py)$", label) or found.string.endswith("/", 0, found.start())
     if sign == ":" and (is_file or label.lower() in EVERYDAY_WORDS):
         return False
+    if sign.isspace() and label.lower().endswith((*EVERYDAY_WORDS, *(place.lower() for place in PLACE_WORDS))):
+        return False
+    if _compiled(MODELS_TOKEN).match(found.string, found.start()):
+        return False
+    if _has_an_inner_word(label) and (value := _compiled(r"[\"']?([^\s\"']{1,200})").match(found.string, found.end())):
+        return _is_distinctive(value[1])
     if label.lower() in BARE_WORDS and _compiled(DIAGNOSIS).match(found.string, found.end()):
         return False
-    is_working_directory = label.endswith("PWD") and following.startswith("/")
+    is_working_directory = label.upper().endswith("PWD") and following.startswith("/")
     is_syntax_example = (label, following) == ("Key", "Value")
     return _names_a_secret(label) and not is_working_directory and not is_syntax_example
 
 
 def _holds_a_secret(name: str, value: str) -> bool:
-    names_a_place = name.endswith(("_FILE", "_PATH", "_DIR", "_SOCK", "_URL")) or value.startswith(("/", "~/"))
+    names_a_place = name.endswith(tuple(f"_{word}" for word in PLACE_WORDS)) or value.startswith(("/", "~/"))
     is_plain = len(value) < SHORTEST_REMEMBERED and (len(value) < 6 or value.isalpha() or value.isdecimal())
-    return not names_a_place and not is_plain and _names_a_secret(name)
+    is_named_so = _names_a_secret(name) or (_has_an_inner_word(name) and _is_distinctive(value))
+    return not names_a_place and not is_plain and is_named_so
 
 
 def _is_distinctive(value: str) -> bool:

@@ -3,6 +3,7 @@ import re
 import pytest
 from msgspec.structs import replace
 
+from syclcheck.model.application import CommandRun
 from syclcheck.model.report import Trial
 from syclcheck.privacy.names import Identity
 from syclcheck.privacy.redaction import redact
@@ -74,6 +75,9 @@ def test_a_path_keeps_its_harmless_parts(path):
             "/home/bob/kernels/k.cl zeKernelSetArgumentValue",
             "/home/<user-N>/<name-N>/<name-N>.cl zeKernelSetArgumentValue",
         ),
+        ("https://gitlab.freedesktop.org/jdoe/acme", "https://gitlab.freedesktop.org/<name-N>"),
+        ("/home/cs/jdoe/lib and jdoe did", "/home/<user-N>/<user-N>/lib and <user-N> did"),
+        ("acme.safetensors Acme.H5 u32", "<name-N>.safetensors <name-N>.H5 u32"),
         ("File thesis.py, line 3", "File <name-N>.py, line 3"),
     ],
 )
@@ -112,6 +116,24 @@ def test_a_programs_name_is_hidden_in_sentences_too(name):
     log = Trial(experiment="load", outcome="failed", log=f"/srv/{name} cannot start, and {name} stops.")
     report = replace(report, program=replace(report.program, path=f"/srv/{name}"), trials=(log,))
     assert not re.search("osprey|heron|solver", repr(redact(report, ALICE)))
+
+
+@pytest.mark.parametrize(
+    ("line", "left"),
+    [
+        ("osprey --run-name 'Acme Merger'", "<name-N> --run-name '<name-N>'"),
+        ("llama-cli -p 'Ask acme/legal or ann@acme.example' -n 8", "llama-cli -p '<name-N>' -n 8"),
+        ("python3 -m pytest --customer=acme+beta", "python3 -m pytest --customer=<name-N>"),
+        pytest.param(" ".join(["python", *(f"'Acme call {n}'" for n in range(300))]), None, id="many"),
+        ('osprey.exe /title:"Acme Merger"', None),
+        ("python -c 'import torch; print(torch.xpu)'", "python -c 'import torch; print(torch.xpu)'"),
+    ],
+)
+def test_a_commands_own_words_go_from_its_output_too(line, left):
+    command = CommandRun(line=line, status=1, output=f"Started {line}")
+    redacted = redact(replace(REPORT, command_run=command), ALICE).command_run
+    assert not re.search("(?i)osprey|acme|merger|legal", redacted.line + redacted.output)
+    assert left in (None, unnumbered(redacted.line))
 
 
 def test_compiler_options_keep_their_flags():

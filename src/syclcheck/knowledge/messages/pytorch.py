@@ -15,7 +15,7 @@ PYTORCH = Maker(
     (
         message(
             r"XPU device count is zero|No XPU devices|you might not have an XPU device|Failed to initialize XPU devices"
-            r"|XPU (device )?is not available|XPU Device is not available",
+            r"|XPU (device )?is not available",
             Trait.NO_DEVICE,
             _WRONG_BUILD,
         ),

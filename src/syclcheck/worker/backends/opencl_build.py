@@ -78,9 +78,13 @@ def _root(position: tuple[int, int], name: str | None, uuid: str | None) -> cl.D
 
 @cache
 def _halves(root: cl.Device) -> list[cl.Device]:
+    """Split as the SYCL layer splits it. A GPU with tiles offers no equal parts."""
     announce("create sub-devices")
-    equally: list[Any] = [cl.device_partition_property.EQUALLY, root.max_compute_units // 2]
-    return list(root.create_sub_devices(equally))
+    ways = cl.device_partition_property
+    equally: list[Any] = [ways.EQUALLY, root.max_compute_units // 2]
+    into_tiles: list[Any] = [ways.BY_AFFINITY_DOMAIN, cl.device_affinity_domain.NEXT_PARTITIONABLE]
+    offered: Any = root.partition_properties  # A list, which pyopencl's stubs call a number.
+    return list(root.create_sub_devices(equally if ways.EQUALLY in offered else into_tiles))
 
 
 @cache
