@@ -184,7 +184,9 @@ assert not any(name in open("/proc/self/maps").read() for name in ("libsycl", "l
 
 
 def test_the_python_api_leaves_its_caller_alone(lab):
-    result = lab.with_cards(B580).having(LD_LIBRARY_PATH=f"{wheel('2025.3.2')}/lib").run("python3", "-c", API)
+    result = (
+        lab.with_cards(B580).having(LD_LIBRARY_PATH=f"{wheel('2025.3.2')}/lib").run("python3", "-Werror", "-c", API)
+    )
     assert (result.status, result.out, result.err) == (0, "", "")
 
 

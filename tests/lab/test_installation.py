@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.lab.rig.build import PYTHONS
 from tests.lab.rig.setups.table import own_root
 from tests.support.command import clean_environment, execute
 from tests.support.wheels import LAB, PROJECT, run
@@ -57,6 +58,15 @@ def test_probe_runs(scratch, sources, source, installer, version):
     result = probe(scratch)
     assert (result.status, result.problems) == (0, [])
     assert result.finding("device0-only-build")["status"] == "pass"
+
+
+@pytest.mark.parametrize("version", [PYTHONS[0], PYTHONS[-1]])
+def test_the_unit_tests_on_the_oldest_and_the_newest_python(scratch, version):
+    python = new_environment(scratch, version)
+    run(
+        python, "-m", "pip", "install", "--quiet", "--editable", PROJECT, "pytest", "hypothesis", "jsonschema", "pefile"
+    )
+    assert " passed" in run(python, "-m", "pytest", "--quiet", "-p", "no:cacheprovider", "tests/unit", cwd=PROJECT)
 
 
 def test_base_install_is_small_and_leaves_a_runtime_alone(scratch, sources):

@@ -86,6 +86,7 @@ class Worker:
             self._process, self._is_listing_already = None, False
             time.sleep(max(self._gpu_idle_at - time.monotonic(), 0))
             self._system.supervisor.stop(process.child)
+            process.hang_up()
 
     def _send(self, task: Task[Request, Reply], request: Request) -> StartedWorker:
         process = self._process or self._spawn()

@@ -33,6 +33,11 @@ class StartedWorker:
         except OSError:
             pass  # It has died, which the wait for its answer finds out.
 
+    def hang_up(self) -> None:
+        """Left to the garbage collector, the pipe would raise a ResourceWarning in a program that calls syclcheck."""
+        assert self.child.stdin
+        self.child.stdin.close()
+
 
 def log_in(folder: str) -> str:
     """Where all that the worker's libraries print goes."""

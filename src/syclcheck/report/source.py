@@ -51,6 +51,12 @@ def too_large(name: str, limit: int) -> BadInput:
     return BadInput(f"{name} is larger than the limit of {limit // 2**20} MB")
 
 
+class _Spool(tempfile.SpooledTemporaryFile[bytes]):
+    def seekable(self) -> bool:
+        """zipfile asks, and Python 3.10's class has no answer."""
+        return True
+
+
 @contextmanager
 def opened(path: str) -> Iterator[Source]:
     name = "standard input" if path == "-" else path
@@ -58,7 +64,7 @@ def opened(path: str) -> Iterator[Source]:
         try:
             stream: IO[bytes] = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
             if path == "-" or not os.path.isfile(path):
-                stream = _copied(stream, stack.enter_context(tempfile.SpooledTemporaryFile(KEPT_IN_MEMORY)))
+                stream = _copied(stream, stack.enter_context(_Spool(KEPT_IN_MEMORY)))
             source = Source(name, stream)
         except OSError as error:
             raise BadInput(f"{name}: {error.strerror}") from None
