@@ -169,7 +169,7 @@ def test_a_report_holds_the_command_redacted(lab, scratch):
 
 
 API = """
-import signal, sys, threading, syclcheck
+import pathlib, signal, sys, threading, syclcheck
 def handlers():
     return [signal.getsignal(number) for number in signal.valid_signals()]
 before, reports = handlers(), []
@@ -179,7 +179,8 @@ enough, too_few = reports[0], syclcheck.probe(expect=["gpu>=2"])
 assert enough.ok and [device.works for device in enough.devices] == [True] and not enough.reason
 assert not too_few.ok and too_few.findings[0].check == "expectations" and "gpu" in too_few.reason
 assert handlers() == before
-assert not any(name in open("/proc/self/maps").read() for name in ("libsycl", "libze_", "libOpenCL", "libur_"))
+loaded = pathlib.Path("/proc/self/maps").read_text()
+assert not any(name in loaded for name in ("libsycl", "libze_", "libOpenCL", "libur_"))
 """
 
 

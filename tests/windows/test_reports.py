@@ -21,7 +21,7 @@ def test_a_report_opens_and_diffs_on_linux(machine):
     old, new = machine.file(rf"{HOME}\old.zip"), machine.file(rf"{HOME}\new.json")
 
     assert command.syclcheck("explain", new, "--format", "json").report == json.loads(new.read_bytes())
-    shown = command.syclcheck("explain", old).out
+    shown = command.syclcheck("explain", "-v", old).out
     assert "device0-only-build" in shown
     assert r"~\venv\Library\bin\sycl8.dll" in shown
     differences = command.syclcheck("diff", old, new)

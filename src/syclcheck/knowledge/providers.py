@@ -33,8 +33,8 @@ WHEELS = {
 WINDOWS_WHEELS = {
     r"sycl\d+(-preview)?d?\.dll|pi_win_proxy_loader\.": "intel-sycl-rt",
     r"dpctlsyclinterface\.": "dpctl",
-    r"ur_(loader|win_proxy_loader)\.|(ur_adapter|pi)_(opencl|level_zero|level_zero_v2)\.": "intel-cmplr-lib-ur",
-    r"(libmmd|svml_dispmd|libirngmd|libircmd)\.": "intel-cmplr-lib-rt",
+    r"ur_(loader|win_proxy_loader)\.|(ur_adapter|pi)_(opencl|level_zero)\.": "intel-cmplr-lib-ur",
+    r"(libmmd|svml_dispmd|libirngmd|libircmd|ur_adapter_level_zero_v2)\.": "intel-cmplr-lib-rt",
     r"libiomp5md\.": "intel-openmp",
     r"mkl_sycl_data_fitting\.": "onemkl-sycl-datafitting",
     r"mkl_sycl_(blas|lapack|dft|rng|sparse|vm|stats)\.": r"onemkl-sycl-\1",

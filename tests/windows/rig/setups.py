@@ -267,7 +267,7 @@ def no_opencl_loader_for_2024(machine):
     machine.remove(rf"{SYSTEM32}\opencl.dll")
 
 
-@setup("adapter-dependency:fail", "lacks its adapter ur_adapter_opencl.dll", control="dpctl")
+@setup("adapter-dependency:fail", "lacks ur_adapter_opencl.dll", control="dpctl")
 def no_adapter(machine):
     machine.remove(rf"{machine.activate('dpctl-2025')}\ur_adapter_opencl.dll")
 
@@ -363,7 +363,7 @@ def no_runtime(machine):
 # OpenCL drivers
 
 
-@setup("devices-found:fail", "No driver is installed", control="dpctl")
+@setup("devices-found:fail", "no driver is installed", control="dpctl")
 def no_driver(machine):
     machine.activate("dpctl-2025")
     machine.unregister_cpu()
@@ -440,7 +440,7 @@ def temporary_folder_in_another_alphabet(machine):
     assert "1048" in machine.check(machine.python, "-c", "import tempfile; print(*map(ord, tempfile.gettempdir()))")
 
 
-@setup("devices-found:fail device0-only-build:warn", "No driver is installed")
+@setup("devices-found:fail device0-only-build:warn", "no driver is installed")
 def runtime_with_no_driver_beside_the_extra(machine):
     """The extra's CPU driver is lent to it, so that the defect still shows."""
     with_the_extra(machine)
@@ -482,6 +482,6 @@ def gpu_with_a_stale_registration(machine):
     machine.remove(DRIVER_STORE)
 
 
-@setup("devices-found:error", "no broken link was found", command=("list",))
+@setup("devices-found:error", "found no cause", command=("list",))
 def gpu_missing_for_no_known_reason(machine):
     with_a770(machine, graphics_driver(machine))

@@ -10,7 +10,8 @@ __declspec(dllexport) int oclocInvoke(uint32_t count, const char **words, uint32
                                       void *headers, void *header_lengths, void *header_names, uint32_t *output_count,
                                       char ***output, uint64_t **output_lengths, char ***output_names) {
   const int is_a_query = !strcmp(words[1], "query") || !strcmp(words[2], "query");
-  text[0] = 0;
+  /* From 2026.3 libsycl refuses an ocloc that names no version of OpenCL C. */
+  strcpy(text, !strcmp(words[2], "CL_DEVICE_OPENCL_C_ALL_VERSIONS") ? "\"OpenCL C\":1.2.0 \"OpenCL C\":3.0.0" : "");
   for (uint32_t i = 0; i < count && !is_a_query; i++) strcat(strncat(text, words[i], 200), " ");
   if (source_count) strncat(text, sources[0], 200);
   lengths[0] = strlen(text);
