@@ -219,3 +219,11 @@ def test_a_gpu_with_tiles_splits_in_the_drivers_layer_too(lab):
     )
     machine = lab.with_idle_gpus(1).having(**TWO_TILES, ZE_FLAT_DEVICE_HIERARCHY="COMPOSITE")
     assert machine.check("python3", "-c", code) == "2\n"
+
+
+def test_a_report_says_which_earlier_issue_fits_which_program(lab, scratch):
+    said = lab.with_cards(B580, UHD770).using("2025.0.5").syclcheck("report", "-o", scratch / "report.zip").out
+    lines = said.splitlines()
+    after_the_link = lines[next(place for place, line in enumerate(lines) if line.endswith("issues/15127")) + 1]
+    assert "PyTorch XPU" in after_the_link
+    assert "Otherwise open a new issue." in said

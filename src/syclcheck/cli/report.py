@@ -107,9 +107,13 @@ def _next_steps(made: Report, path: str, format_name: str) -> Iterator[str]:
         device for device in made.hidden_devices if device.is_gpu and made.devices and not made.host.scheduler
     ]:
         yield f"{hidden[0].hidden_by} hides a GPU. If that hides the fault too, unset it and report again."
-    for finding in made.findings:
-        if finding.counts and finding.status == "fail" and finding.links:
-            yield f"{summary.name_of(finding, made)} has been reported before: {finding.links[0]}"
+    known = [finding for finding in made.findings if finding.counts and finding.status == "fail" and finding.links]
+    for finding in known:
+        yield f"{summary.name_of(finding, made)} has been reported before: {finding.links[0]}"
+        if finding.affects:
+            yield f"  It affects: {finding.affects}"
+    if known:
+        yield "Comment on an earlier report if it is still open and fits your program. Otherwise open a new issue."
     for project in dict.fromkeys(finding.project for finding in made.findings if finding.project):
         page = f": https://github.com/{project}/issues" if re.fullmatch(r"[\w-]+/[\w-]+", project) else "."
         yield f"The evidence points to {project}{page}"
